@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from gc import collect
 
-from ..heap.guppy_view import load_guppy
+from ..heap.guppy_modules import load_guppy
 from ..heap.referents import is_safe_for_other_walkers
 from .job import Refusal
 

@@ -7,7 +7,6 @@ has a pointer to the block among its own fields. The same goes for an object tha
 from __future__ import annotations
 
 import sys
-from itertools import filterfalse
 
 from .objects import DEQUE, base_named, basic_size, length_of, module_name, mro_of, namespace_of, size_of, sizes_of
 from .raw_memory import READABLE, WORD, words_at
@@ -43,7 +42,7 @@ def find_owners(session: Session, walk: Walk, matches: dict[int, Match], budget:
     if not missing:
         return
     block_sizes = {stack: size / matches[stack].blocks_unexplained for stack, size in missing.items()}
-    stack_at, is_object = session.engine.stack_at, walk.seen.__contains__
+    stack_at, object_at = session.engine.stack_at, walk.object_at
     for objects, scale in _candidates(walk, any(matches[stack].is_python for stack in missing)):
         if not READABLE or budget.is_spent():
             for stack in missing:
@@ -54,7 +53,7 @@ def find_owners(session: Session, walk: Walk, matches: dict[int, Match], budget:
         field_count = min(basic_size(kind) // WORD - 2, _MOST_FIELDS)
         for obj in objects:
             fields = _blocks_of_deque(obj) if is_deque else words_at(id(obj) + 2 * WORD, field_count)
-            stacks = list(map(stack_at, filterfalse(is_object, filter(_LOWEST_ADDRESS.__lt__, fields))))
+            stacks = [stack_at(field) for field in fields if field > _LOWEST_ADDRESS and object_at(field) is None]
             for stack in missing.keys() & stacks:
                 match = matches[stack]
                 # The last of a series of short-lived objects points to its own buffer, not to those that leaked.

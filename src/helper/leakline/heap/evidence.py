@@ -14,7 +14,6 @@ from .objects import is_a, module_globals, module_name, type_name
 from .paths import PathFinder, entries_of
 from .proxies import Proxies
 from .source_facts import SELF, Variable
-from .survey import NATIVE
 from .weak_keys import WeakKeys
 
 TYPE_CHECKING = False
@@ -88,7 +87,7 @@ class Investigation:
 
         tensors = sorted(chained_tensors(walk), key=lambda pair: -pair[1])[:3]
         wanted = {id(tensor) for tensor, _ in tensors}.union(*(match.objects for match in self.matches.values()))
-        positions = walk.positions_of(wanted) if wanted else {}
+        positions = walk.positions_of(wanted)
         chained = [(trace(positions[id(tensor)]), length) for tensor, length in tensors]
         traced: list[tuple[Match, tuple[list[int], object], float, bool]] = []
         tracing = budget.part(0.5)
@@ -127,35 +126,23 @@ class Evidence:
         self.stacks: list[Fields] = []
         #: For the source to tell more about: the fields of a step, its variable, and the `id` of its object.
         self.variables: list[tuple[Fields, Variable, int]] = []
-        #: The `id` of a few objects of each stack that no Python root leads to.
-        self.rootless: dict[int, list[int]] = {}
         self._path_ids: dict[tuple[object, ...], int] = {}
         self._known_variables: dict[tuple[int, str], Variable] = {}
         self._stack_of = session.engine.stack_of
-        self.is_new = investigation.is_new
+        self._is_new = investigation.is_new
         self._limits = survey.walk.limits
         held: dict[int, dict[int, float]] = {}
         for holding in investigation.holdings:
-            paths, stack = held.setdefault(holding.match.stack, {}), holding.match.stack
+            paths = held.setdefault(holding.match.stack, {})
             path = self._add_path(holding.path, holding.is_owner)
             paths[path] = paths.get(path, 0) + holding.bytes
-            if holding.path.root == NATIVE and holding.match.live_blocks >= _FEWEST_NEW_BLOCKS and stack != NO_STACK:
-                self.rootless.setdefault(stack, []).append(id(holding.path.steps[-1].object))
         for stack, match in investigation.matches.items():
             self._add_stack(match, held.get(stack, {}), investigation.garbage[stack], survey.is_complete)
         self.graphs = [(self._add_path(path, True), length) for path, length in investigation.graphs]
 
-    def replace_rootless(self, stack: int, path: Path) -> None:
-        """Gives a path to the memory of a stack that seemed to be held by native code."""
-        for fields in self.stacks:
-            if fields["stack"] == stack:
-                rooted = [pair for pair in fields["held"] if self.paths[pair[0]]["root"] != NATIVE]
-                share = fields["unreferenced"] + sum(pair[1] for pair in fields["held"] if pair not in rooted)
-                fields.update(held=[*rooted, (self._add_path(path, False), share)], unreferenced=0)
-
     def _add_path(self, path: Path, is_owner: bool) -> int:
         """Like paths are merged: those that read alike, and whose objects are old and new alike."""
-        are_new = [self.is_new(step.object) for step in path.steps]
+        are_new = [self._is_new(step.object) for step in path.steps]
         key = (path.text, is_owner, type_name(path.steps[-1].object), *are_new)
         if key not in self._path_ids:
             self._path_ids[key] = len(self.paths)
@@ -226,8 +213,6 @@ class Evidence:
                 "unreferenced": round(unreferenced / whole, 4) if is_searched else 0,
             }
         )
-        if len(match.unreferenced) >= _FEWEST_NEW_BLOCKS and match.stack != NO_STACK:
-            self.rootless.setdefault(match.stack, []).extend(list(match.unreferenced)[:_MOST_PATHS_A_STACK])
 
 
 def _filled_slots(ring: list[object]) -> int:

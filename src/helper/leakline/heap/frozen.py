@@ -29,11 +29,11 @@ def unreached_frozen(walk: Walk) -> list[object]:
     """The collector's headers link them in a ring. One link of it is no object, and so has no type after it."""
     if not READABLE or sys.version_info >= (3, 16):
         return []
-    found, address, seen = [], id(_WITNESS), walk.seen
+    found, address = [], id(_WITNESS)
     for step in range(get_freeze_count()):
         address = (words_at(address - _HEADER, 1)[0] & _ADDRESS_BITS) + _HEADER
         if address == id(_WITNESS) or (step % 4096 == 0 and not walk.has_budget()):
             break
-        if address not in seen and is_a(seen.get(words_at(address + WORD, 1)[0]), type):
+        if walk.object_at(address) is None and is_a(walk.object_at(words_at(address + WORD, 1)[0]), type):
             found.append(object_at(address))
     return found

@@ -11,7 +11,7 @@ from .census import census_of, largest
 from .evidence import Evidence, Investigation
 from .exclusive import OtherThreadsWaiting
 from .free_lists import set_spare_blocks_apart
-from .guppy_view import look_with_guppy
+from .guppy_modules import load_guppy
 from .referents import is_safe_for_other_walkers
 from .source_facts import Sources
 from .survey import Survey, find_user_files
@@ -31,27 +31,22 @@ _SHARE_FOR_THE_WALK = 0.6
 
 def inspect_heap(session: Session, suspects: list[Suspect], seconds: float, on_timer: bool) -> dict[str, Any]:
     """The fields of an `inspection` record, found within a budget of `seconds`."""
-    started, budget = monotonic(), Budget(seconds)
-    keys = _rank(suspects)
-    fields, evidence = _look(session, keys, seconds, on_timer, {})
-    walk_seconds = seconds - budget.left()
+    started, keys = monotonic(), _rank(suspects)
+    # guppy gives every instance a dict for good, which a program that is to run on for long should be spared.
+    wants_guppy = session.config.guppy is not None and not on_timer
+    guppy = load_guppy(session.config.guppy) if wants_guppy and is_safe_for_other_walkers() else None
+    fields, evidence = _look(session, keys, seconds, on_timer, {}, guppy)
     sources = Sources(session.files)
     limits = _evident_limits(evidence, sources)
     if limits and fields["cutShort"] is None:
         # A limit explains only what nothing else holds, and the walk must know it beforehand to tell.
-        again = _look(session, keys, seconds, on_timer, limits)
+        again = _look(session, keys, seconds, on_timer, limits, guppy)
         if again[0]["cutShort"] is None:
             fields, evidence, limits = *again, {}
     for step, _, container in evidence.variables:
         if container in limits:
             step["limit"] = limits[container]
     set_spare_blocks_apart(session, evidence.stacks)
-    if session.config.guppy is not None and not on_timer:
-        seconds_left = budget.left()
-        if fields["cutShort"] is None and seconds_left > walk_seconds and is_safe_for_other_walkers():
-            fields.update(look_with_guppy(session, evidence, seconds_left, _CENSUS_ROWS))
-        else:
-            fields["guppySkipped"] = True
     definitions = {id(variable): variable for _, variable, _ in evidence.variables}
     sites = {key: sources.definition(variable) for key, variable in definitions.items()}
     for step, variable, _ in evidence.variables:
@@ -63,6 +58,7 @@ def inspect_heap(session: Session, suspects: list[Suspect], seconds: float, on_t
         "paths": evidence.paths,
         "stacks": evidence.stacks,
         "graphs": evidence.graphs,
+        "guppySkipped": wants_guppy and guppy is None,
         "collectorEnabled": isenabled(),
         "budget": round(seconds, 3),
         "seconds": round(monotonic() - started, 3),
@@ -78,16 +74,21 @@ def _rank(suspects: list[Suspect]) -> list[int]:
 
 
 def _look(
-    session: Session, keys: list[int], seconds: float, on_timer: bool, limits: dict[int, int]
+    session: Session,
+    keys: list[int],
+    seconds: float,
+    on_timer: bool,
+    limits: dict[int, int],
+    guppy: dict[str, Any] | None,
 ) -> tuple[dict[str, Any], Evidence]:
     user_files, objects = find_user_files(session), affordable_objects()
     with OtherThreadsWaiting(seconds), Untraced(session.engine.name):
         budget = Budget(seconds, objects)
-        survey = Survey(session, user_files, budget.part(_SHARE_FOR_THE_WALK), limits, libraries_last=on_timer)
+        survey = Survey(session, user_files, budget.part(_SHARE_FOR_THE_WALK), limits, libraries_last=on_timer, guppy=guppy)
         try:
             walk = survey.walk
             census = largest(census_of(walk), _CENSUS_ROWS)
-            fields = {"method": "gc", "cutShort": walk.cut_short, "objects": len(walk.objects), "census": census}
+            fields = {"method": walk.method, "cutShort": walk.cut_short, "objects": len(walk.objects), "census": census}
             fields.update(complete=survey.is_complete, programRunning=survey.program_is_running)
             return fields, Evidence(session, survey, Investigation(session, survey, keys, budget))
         finally:

@@ -107,7 +107,7 @@ class Matcher:
         sampled = dict.fromkeys(self.matches, 0)
         for _, _, stack in blocks:
             sampled[stack] += 1
-        seen = self._walk.seen
+        object_at = self._walk.object_at
         for address, size, stack in blocks:
             match = self.matches[stack]
             scale = max(1.0, match.python_blocks / limit) if sampled[stack] >= limit else 1.0
@@ -115,12 +115,12 @@ class Matcher:
                 if header + 2 * WORD > size:
                     break
                 start = address + header
-                if start in seen and header_size(type(seen[start])) == header:
-                    obj = seen[start]
+                obj = object_at(start)
+                if obj is not None and header_size(type(obj)) == header:
                     match.objects[start] = match.count(self._name(type(obj)), scale, max(size, size_of(obj)))
                     break
                 references, type_address = words_at(start, 2)
-                kind: Any = seen.get(type_address)
+                kind: Any = object_at(type_address)
                 if is_a(kind, type) and header_size(kind) == header and header + basic_size(kind) <= size + 4 * WORD:
                     # From 3.14 a dead object's count is the link to the next one, or else zero.
                     if 0 < references & 0xFFFFFFFF and not (kind is tuple and references >> 32 and references % 8 == 0):

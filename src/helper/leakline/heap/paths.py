@@ -7,7 +7,7 @@ from .homes import Homes
 from .limits import cache_figures, is_native_cache
 from .links import ENTRY, Link, LinkNamer, frame_of
 from .objects import length_of, module_globals, type_name
-from .survey import ATEXIT, CONTEXT, FRAME, MODULE, TEMPORARY, THREAD
+from .survey import ATEXIT, CONTEXT, FRAME, INTERPRETER, MODULE, TEMPORARY, THREAD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -103,7 +103,7 @@ class PathFinder:
         first = objects[0]
         kind = None if root is None else root.kind
         if root is not None and kind == MODULE:
-            return self._module_steps(root.module, objects)
+            return self._module_steps(root.name, objects)
         if kind == ATEXIT:
             table = Step(Link("atexit.<callbacks>"), first if type(first) is list else None)
             return [table] if type(first) is list else [table, Step(Link(ENTRY, is_entry=True), first)], 0
@@ -112,6 +112,8 @@ class PathFinder:
             text = f"{'thread: ' if kind == THREAD else ''}{function_name(frame.f_code)}()"
         elif root is not None and root.frame is not None:
             text = f"{function_name(root.frame.f_code)}() temporary"
+        elif root is not None and kind == INTERPRETER:
+            text = f"<interpreter>.{root.name}"
         elif kind == CONTEXT:
             text = "contextvars.copy_context()"
         else:

@@ -29,7 +29,7 @@ class Proxies:
         started = {key: thread for key, thread in active.items() if is_new(thread)} if type(active) is dict else {}
         #: By identifier, where threads are what piles up.
         self._threads = started if len(started) >= _FEWEST_THREADS else {}
-        self._thread_positions = survey.walk.positions_of(set(map(id, self._threads.values()))) if self._threads else {}
+        self._thread_positions = survey.walk.positions_of(set(map(id, self._threads.values())))
         self._owners: dict[int, int] | None = None
 
     def real_holder(self, position: int, blocks: int) -> int | None:
@@ -54,7 +54,7 @@ class Proxies:
         """By `id`, for native roots that an object with a Python holder points to, itself or through a C++ vector."""
         walk, survey = self._survey.walk, self._survey
         rootless = {id(walk.objects[at]) for at, root in survey.roots.items() if root.kind == NATIVE}
-        kinds = {id(type(walk.seen[address])) for address in rootless}
+        kinds = {id(type(walk.object_at(address))) for address in rootless}
         owners: dict[int, int] = {}
         # Types like those that are held come first: an array's shards are arrays.
         for key, instances in sorted(walk.instances.items(), key=lambda item: item[0] not in kinds):
@@ -64,7 +64,7 @@ class Proxies:
                 for obj in instances.objects[:: len(instances.objects) // _MOST_INSTANCES + 1]:
                     if id(obj) not in rootless:
                         owners.update(dict.fromkeys(rootless.intersection(self._pointers(obj)), id(obj)))
-        positions = walk.positions_of(set(owners.values())) if owners else {}
+        positions = walk.positions_of(set(owners.values()))
         return {held: positions[owner] for held, owner in owners.items() if positions[owner] < survey.native_from}
 
     def _pointers(self, obj: object) -> Iterator[int]:

@@ -7,7 +7,7 @@ from .budget import Budget, affordable_objects
 from .census import census_of
 from .evidence import Investigation
 from .paths import PathFinder, entries_of
-from .survey import OWN, Survey, find_user_files
+from .survey import MODULE, OWN, Survey, find_user_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -86,8 +86,8 @@ class Heap:
         walk = self._survey.walk
         referrer = walk.objects[position]
         root = self._survey.roots.get(position)
-        if root is not None and root.module:
-            return referrer, root.module + self._finder.namer.in_namespace(referrer, obj).text
+        if root is not None and root.kind == MODULE:
+            return referrer, root.name + self._finder.namer.in_namespace(referrer, obj).text
         if type(referrer) is dict and root is None and entries_of(referrer):
             # An instance's dict stands for the instance.
             owner = walk.objects[walk.path_to(position)[-2:][0]]

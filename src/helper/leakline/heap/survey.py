@@ -7,13 +7,14 @@ from _thread import get_ident
 from collections import Counter
 from gc import get_objects
 from itertools import compress, repeat
-from operator import gt, not_, sub
+from operator import gt, sub
 from sys import _current_frames, getallocatedblocks, getrefcount, modules
 from types import BuiltinFunctionType, ModuleType
 
 from .budget import Budget
 from .frames import FRAMES_READABLE, temporary_addresses
 from .frozen import has_frozen, unreached_frozen
+from .guppy_walk import GuppyWalk
 from .hidden_links import CONTEXT_TABLE
 from .objects import globals_of, is_a, module_globals, type_name
 from .referents import get_referents
@@ -22,15 +23,15 @@ from .walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
-    from typing import Iterable, Sequence
+    from typing import Any, Iterable, Sequence
 
     from ..session import Session
 
     Module = tuple[str, dict[str, object]]
 
 #: The kinds of root. TEMPORARY is what a frame holds under no name; NATIVE is held by C code, or by a lost reference.
-MODULE, FRAME, THREAD, TEMPORARY, CONTEXT, ATEXIT, NATIVE, GARBAGE, OWN = (
-    "module frame thread temporary context atexit native garbage own".split()
+MODULE, FRAME, THREAD, TEMPORARY, CONTEXT, ATEXIT, INTERPRETER, NATIVE, GARBAGE, OWN = (
+    "module frame thread temporary context atexit interpreter native garbage own".split()
 )
 
 _EXTRA_SHARE = 0.1
@@ -39,9 +40,10 @@ _CALLBACK_PARTS = ("method", "function", "builtin_function_or_method", "functool
 
 
 class Root:
-    def __init__(self, kind: str, module: str = "", frame: FrameType | None = None, thread: int = 0) -> None:
+    def __init__(self, kind: str, name: str = "", frame: FrameType | None = None, thread: int = 0) -> None:
         self.kind = kind
-        self.module = module
+        #: Of the module, or of the interpreter's field.
+        self.name = name
         self.frame = frame
         self.thread = thread
 
@@ -64,14 +66,16 @@ class Survey:
         limits: dict[int, int],
         borrowers: Sequence[object] = (),
         libraries_last: bool = False,
+        guppy: dict[str, Any] | None = None,
     ) -> None:
         """`borrowers` are the debugger's containers of the program's objects. They count as holding nothing.
 
         With `libraries_last`, a walk that is cut short has more likely met the holder, but its paths may be longer.
+        Given its modules, guppy3 does the walking.
         """
         # Listed first, which leaves the walk's own tables out, unless the walk will hardly get far enough to need it.
         tracked: list[object] = get_objects() if getallocatedblocks() < 4 * budget.objects else []
-        self.walk = Walk(budget, limits)
+        self.walk = Walk(budget, limits) if guppy is None else GuppyWalk(budget, limits, guppy)
         seconds = budget.left()
         #: Whether any of the user's code is still running. Once it has all returned, its variables are garbage.
         self.program_is_running = False
@@ -90,7 +94,7 @@ class Survey:
             if self.walk.cut_short is None:
                 tracked = tracked or get_objects()
                 frozen = unreached_frozen(self.walk) if has_frozen(tracked) else []
-                tracked[:] = compress(tracked, map(not_, map(self.walk.seen.__contains__, map(id, tracked))))
+                tracked[:] = self.walk.unseen(tracked)
                 tracked += frozen
                 del frozen
                 self._follow_the_rest(tracked)
@@ -124,12 +128,10 @@ class Survey:
         self._add([session, session.hooks, self, *own, *tracing, *self._borrowers], Root(OWN), follow=False)
         # Roots before all else, so that no path runs from one frame to its caller.
         waiting = [position for root in others for position in self._add([root.frame], root, follow=False)]
-        last: list[int] = []
-        users, libraries = _modules_by_owner(self._user_files)
-        for name, namespace in libraries if libraries_last else ():
-            last += self._add([namespace], Root(MODULE, module=name), follow=False)
-        for name, namespace in users + libraries:
-            self._add([namespace], Root(MODULE, module=name))
+        main, users, libraries, private = _modules_by_owner(self._user_files)
+        last = self._add_modules(libraries + private if libraries_last else [], follow=False)
+        for group in (main, users, libraries, private):
+            self._add_modules(group)
         for root in leading:
             self._add([root.frame], root)
         walk.run()
@@ -204,6 +206,9 @@ class Survey:
             [obj for obj in held if type_name(obj) in (CONTEXT_TABLE, "_contextvars.Context", "Context")], Root(CONTEXT)
         )
         self._follow(_atexit_entries(held), Root(ATEXIT), HUGE)
+        for name, obj in self.walk.interpreter_roots():
+            self._add([obj], Root(INTERPRETER, name))
+        self.walk.run()
 
     def _follow(self, objects: Iterable[object], root: Root, *postponed: int) -> None:
         self._add(objects, root)
@@ -213,6 +218,12 @@ class Survey:
     def _add(self, objects: Iterable[object], root: Root, follow: bool = True) -> range:
         positions = self.walk.add_roots(objects, follow)
         self.roots.update(zip(positions, repeat(root)))
+        return positions
+
+    def _add_modules(self, group: list[Module], follow: bool = True) -> range:
+        positions = self.walk.add_roots([namespace for _, namespace in group], follow)
+        names = {id(namespace): name for name, namespace in reversed(group)}
+        self.roots.update((at, Root(MODULE, names[id(self.walk.objects[at])])) for at in positions)
         return positions
 
 
@@ -241,15 +252,14 @@ def _modules() -> list[Module]:
     return [(name, globals_of(module)) for name, module in named if not name.startswith(_OWN_PACKAGE)]
 
 
-def _modules_by_owner(user_files: set[str]) -> tuple[list[Module], list[Module]]:
-    """The user's, the main script first; and the libraries, `warnings` before `_warnings`."""
-    users: list[Module] = []
-    libraries: list[Module] = []
-    for name, namespace in sorted(_modules(), key=lambda module: (module[0] != "__main__", module[0].startswith("_"))):
+def _modules_by_owner(user_files: set[str]) -> list[list[Module]]:
+    """The main script, the user's other modules, the libraries, and their private modules such as `_warnings`."""
+    groups: list[list[Module]] = [[], [], [], []]
+    for name, namespace in _modules():
         file = namespace.get("__file__")
-        is_users = name == "__main__" or (type(file) is str and file in user_files)
-        (users if is_users else libraries).append((name, namespace))
-    return users, libraries
+        is_users = type(file) is str and file in user_files
+        groups[0 if name == "__main__" else 1 if is_users else 3 if name.startswith("_") else 2].append((name, namespace))
+    return groups
 
 
 def _atexit_entries(held: list[object]) -> list[object]:

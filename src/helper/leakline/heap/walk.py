@@ -5,7 +5,7 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict, deque
 from itertools import compress, count, islice, repeat
-from operator import is_
+from operator import is_, not_
 
 from .budget import Budget
 from .hidden_links import hidden_links_of
@@ -15,9 +15,11 @@ from .referents import get_referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Container, Iterable
+    from typing import Any, Collection, Iterable
 
     from .hidden_links import Finder
+
+    Groups = list[tuple["Instances", list[object]]]
 
 _BATCH = 512
 #: A collection with more references than this gives only its two ends at first, so that it cannot use up the budget.
@@ -38,24 +40,30 @@ class Instances:
         self.is_weakly_keyed = base_named(kind, [WEAK_KEY_DICTIONARY]) is not None
 
 
-class _Span:
+class Span:
     """Objects that were found together, and the batch that they were found from."""
 
-    def __init__(self, batch: list[object], batch_start: int, depth: int) -> None:
+    def __init__(self, batch: list[object], batch_start: int, source: Span | None) -> None:
+        """`source` is the span that the batch begins in. Roots have none."""
         self.batch = batch
         self.batch_start = batch_start
-        self.depth = depth
+        self.depth: int = 0 if source is None else source.depth + 1
+        #: The same for all that descend from one set of roots.
+        self.lineage: object = object() if source is None else source.lineage
 
 
 class Walk:
     """Objects are known by their position: the order in which they were found."""
+
+    #: Who follows the references, as a run file names it.
+    method = "gc"
 
     def __init__(self, budget: Budget, limits: dict[int, int]) -> None:
         self._budget = budget
         self.cut_short: str | None = None
         self.objects: list[object] = []
         #: By `id`, in the same order.
-        self.seen: dict[int, object] = {}
+        self._seen: dict[int, object] = {}
         #: By the `id` of the type.
         self.instances: dict[int, Instances] = {}
         #: The most entries that a container keeps, by its `id`.
@@ -63,13 +71,13 @@ class Walk:
         self.postponed: dict[int, list[int]] = {HUGE: [], WEAKLY_KEYED: [], LIMITED: []}
         self._next = 0
         self._span_starts: list[int] = []
-        self._spans: list[_Span] = []
+        self._spans: list[Span] = []
         self._parents: dict[int, int | None] = {}
 
     def add_roots(self, roots: Iterable[object], follow: bool = True) -> range:
         """The positions of those that are new. With `follow` false, they wait for `resume`."""
         start = len(self.objects)
-        self._add(list(roots), _Span([], 0, 0))
+        self._add(list(roots), Span([], 0, None))
         if not follow:
             assert self._next == start or self.cut_short, "Earlier roots would be skipped."
             self._next = len(self.objects)
@@ -80,8 +88,9 @@ class Walk:
         for position in positions:
             if not self.has_budget():
                 return
-            batch = [self.objects[position]]
-            self._add(self.referents(batch), _Span(batch, position, self.depth_of(position) + 1))
+            span = Span([self.objects[position]], position, self._span_of(position))
+            if not self._step(span, self._by_type(span.batch)):
+                self._add(self.referents(span.batch), span)
         self.run()
 
     def resume_postponed(self, *reasons: int) -> None:
@@ -96,7 +105,7 @@ class Walk:
     def resume_after_cut(self, extra: Budget, *reasons: int) -> None:
         """Drops the objects that still wait their turn, for some that were postponed. The walk stays cut short."""
         cut_short, self.cut_short = self.cut_short, None
-        self._budget = Budget(extra.left(), len(self.seen) + extra.objects)
+        self._budget = Budget(extra.left(), len(self.objects) + extra.objects)
         self._next = len(self.objects)
         self.resume_postponed(*reasons)
         self.cut_short = cut_short
@@ -104,23 +113,34 @@ class Walk:
     def run(self) -> None:
         while self._next < len(self.objects) and self.has_budget():
             start = self._next
-            batch = self.objects[start : start + _BATCH]
+            batch = self.objects[start : self._end_of_batch(start)]
             self._next += len(batch)
             self._follow(batch, start)
 
     def has_budget(self) -> bool:
-        if self.cut_short is None and len(self.seen) > self._budget.objects:
+        if self.cut_short is None and len(self.objects) > self._budget.objects:
             self.cut_short = "memory"
         if self.cut_short is None and self._budget.is_spent():
             self.cut_short = "time"
         return self.cut_short is None
 
     def referents(self, batch: list[object]) -> list[object]:
-        return self._referents(batch, self._by_type(batch))
+        return get_referents(*batch) + _hidden_links(self._by_type(batch))
 
-    def positions_of(self, ids: Container[int]) -> dict[int, int]:
+    def object_at(self, address: int) -> object:
+        """None unless the walk has found an object there."""
+        return self._seen.get(address)
+
+    def unseen(self, objects: list[object]) -> list[object]:
+        return list(compress(objects, map(not_, map(self._seen.__contains__, map(id, objects)))))
+
+    def interpreter_roots(self) -> list[tuple[str, object]]:
+        """What the interpreter's own state refers to, by the name of the field. `gc` cannot say."""
+        return []
+
+    def positions_of(self, ids: Collection[int]) -> dict[int, int]:
         """By `id`, for those that were found."""
-        positions = compress(count(), map(ids.__contains__, self.seen))
+        positions = islice(compress(count(), map(ids.__contains__, map(id, self.objects))), len(ids))
         return {id(self.objects[position]): position for position in positions}
 
     def depth_of(self, position: int) -> int:
@@ -165,20 +185,31 @@ class Walk:
                 self.postponed[late[id(batch[index])]].append(start + index)
                 batch[index] = None
             groups = self._by_type(batch)
-        depth = self.depth_of(start) + 1
-        referents = self._referents(batch, groups)
-        if len(referents) <= _HUGE:
-            self._add(referents, _Span(batch, start, depth))
+        source = self._span_of(start)
+        if self._step(Span(batch, start, source), groups):
             return
-        del referents
         for position, obj in enumerate(batch, start):
-            referents = self.referents([obj])
-            if len(referents) > _HUGE:
+            span = Span([obj], position, source)
+            if not self._step(span, self._by_type(span.batch)):
                 self.postponed[HUGE].append(position)
-                referents = referents[:_END] + referents[-_END:]
-            self._add(referents, _Span([obj], position, depth))
+                referents = self.referents(span.batch)
+                self._add(referents[:_END] + referents[-_END:], span)
 
-    def _by_type(self, batch: list[object]) -> list[tuple[Instances, list[object]]]:
+    def _end_of_batch(self, start: int) -> int:
+        return start + _BATCH
+
+    def _step(self, span: Span, groups: Groups) -> bool:
+        """Adds what the span's batch refers to. False, with nothing done, when that is too much to take at once."""
+        referents, hidden = get_referents(*span.batch), _hidden_links(groups)
+        if len(referents) + len(hidden) > _HUGE:
+            return False
+        self._add_referents(span, groups, referents, hidden)
+        return True
+
+    def _add_referents(self, span: Span, groups: Groups, referents: list[object], hidden: list[object]) -> None:
+        self._add(referents + hidden, span)
+
+    def _by_type(self, batch: list[object]) -> Groups:
         groups: defaultdict[int, list[object]] = defaultdict(list)
         deque(map(list.append, map(groups.__getitem__, map(id, map(type, batch))), batch), 0)
         for type_id in groups:
@@ -186,27 +217,25 @@ class Walk:
                 self.instances[type_id] = Instances(type(groups[type_id][0]))
         return list(zip(map(self.instances.__getitem__, groups), groups.values()))
 
-    def _referents(self, batch: list[object], groups: list[tuple[Instances, list[object]]]) -> list[object]:
-        referents = get_referents(*batch)
-        for instances, members in groups:
-            if instances.hidden_links is not None:
-                referents += instances.hidden_links(members)
-        return referents
-
-    def _add(self, found: list[object], span: _Span) -> None:
-        seen = self.seen
-        start = len(seen)
+    def _add(self, found: list[object], span: Span) -> None:
         for offset in range(0, len(found), _HUGE):
             if offset and not self.has_budget():
                 break
-            part = found[offset : offset + _HUGE]
-            seen.update(zip(map(id, part), part))
-        if len(seen) > start:
-            self._span_starts.append(start)
-            self._spans.append(span)
-            self.objects += list(islice(reversed(seen.values()), len(seen) - start))[::-1]
+            self._append(self._mark_seen(found[offset : offset + _HUGE]), span)
 
-    def _span_of(self, position: int) -> _Span:
+    def _mark_seen(self, found: list[object]) -> list[object]:
+        """Gives those that are new, in their order."""
+        seen, before = self._seen, len(self._seen)
+        seen.update(zip(map(id, found), found))
+        return list(islice(reversed(seen.values()), len(seen) - before))[::-1]
+
+    def _append(self, new: Collection[object], span: Span) -> None:
+        if new:
+            self._span_starts.append(len(self.objects))
+            self._spans.append(span)
+            self.objects += new
+
+    def _span_of(self, position: int) -> Span:
         return self._spans[bisect_right(self._span_starts, position) - 1]
 
     def _find_parent(self, position: int) -> int | None:
@@ -225,3 +254,11 @@ class Walk:
             else:
                 batch, start, index = batch[half:], start + half, index - before
         return start
+
+
+def _hidden_links(groups: Groups) -> list[object]:
+    hidden: list[object] = []
+    for instances, members in groups:
+        if instances.hidden_links is not None:
+            hidden += instances.hidden_links(members)
+    return hidden

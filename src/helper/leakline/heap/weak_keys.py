@@ -30,7 +30,7 @@ class WeakKeys:
                 self._keys.update((id(table), _keys_in_table(table)) for table in tables if type(table) is dict)
             elif is_weakly_keyed_cache(instances.kind):
                 self._keys.update((id(cache), _keys_in_cache(cache)) for cache in instances.objects)
-        self._positions = walk.positions_of({key for keys in self._keys.values() for key in keys.values()})
+        self._positions: dict[int, int] | None = None
 
     def trace(self, position: int) -> tuple[list[int], object]:
         """The positions from a root. With them, a key on the way that only its own container's values keep alive."""
@@ -54,6 +54,10 @@ class WeakKeys:
         objects = self._walk.objects
         for container, part in zip(path, path[1:]):
             key = self._keys.get(id(objects[container]), {}).get(id(objects[part]))
+            if key is None:
+                continue
+            if self._positions is None:
+                self._positions = self._walk.positions_of({key for keys in self._keys.values() for key in keys.values()})
             if key in self._positions:
                 return self._positions[key]
         return None

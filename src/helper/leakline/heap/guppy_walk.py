@@ -1,0 +1,110 @@
+"""The walk as guppy3 does it: its shortest-path steps find the objects of the census, and the way to each.
+
+guppy sees references that `gc` does not, such as a static type's and those of the interpreter's own state. Only its C
+core is used: `hpy().heap()` would run a collection, call `dir` on every class and `__sizeof__` on every object.
+"""
+
+from __future__ import annotations
+
+from _weakref import getweakrefcount, getweakrefs
+from bisect import bisect_right
+from itertools import compress, count, filterfalse, repeat
+from operator import is_
+from sys import _getframe
+from types import CodeType, FrameType
+
+from .referents import get_referents
+from .walk import Span, Walk
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from .budget import Budget
+    from .walk import Groups
+
+
+class GuppyWalk(Walk):
+    method = "guppy"
+
+    def __init__(self, budget: Budget, limits: dict[int, int], modules: dict[str, Any]) -> None:
+        super().__init__(budget, limits)
+        self._core, self._sets = modules["guppy.heapy.heapyc"], modules["guppy.sets"]
+        self._view = self._core.HeapView(self._core.RootState, ())
+        # guppy leaves out objects that carry this tag, and by default that is None.
+        self._view._hiding_tag_ = object()
+        # The state leads to our own frames, and a program that uses guppy leads to the state.
+        self._visited = self._sets.mutnodeset([self._core.RootState])
+        self._by_address = self._sets.immnodeset()
+        #: By the `id` of a span that guppy found: from each of its objects to the one that refers to it.
+        self._edges: dict[int, Any] = {}
+
+    def object_at(self, address: int) -> object:
+        if len(self._by_address) <= len(self.objects):
+            self._by_address = self._sets.immnodeset(self._visited)
+        try:
+            return self._by_address.obj_at(address)
+        except (ValueError, OverflowError):
+            return None
+
+    def unseen(self, objects: list[object]) -> list[object]:
+        return list(filterfalse(self._visited.__contains__, objects))
+
+    def interpreter_roots(self) -> list[tuple[str, object]]:
+        state, outermost = self._core.RootState, _getframe(1)
+        while outermost.f_back is not None:
+            outermost = outermost.f_back
+        # guppy would otherwise take hold of this very frame.
+        self._view.limitframe = outermost
+        try:
+            found = self._view.shpathstep(self._core.NodeGraph(), self._sets.immnodeset([state]), self._visited)
+            return [(self._field_name(obj), obj) for obj in found if type(obj) is not FrameType]
+        finally:
+            self._view.limitframe = None
+
+    def _field_name(self, obj: object) -> str:
+        """`i0_t1234_dict` is the field `dict` of a thread's state."""
+        relations = self._view.relate(self._core.RootState, obj)
+        name = next((name for names in relations for name in names if type(name) is str), "state")
+        return "_".join(part for part in name.split("_") if not part[1:].isdigit()) or "state"
+
+    def _end_of_batch(self, start: int) -> int:
+        """Within a batch guppy goes by address, so a library's objects must not share one with the user's."""
+        end, at = super()._end_of_batch(start), bisect_right(self._span_starts, start)
+        lineage = self._spans[at - 1].lineage
+        while at < len(self._spans) and self._span_starts[at] < end:
+            if self._spans[at].lineage is not lineage:
+                return self._span_starts[at]
+            at += 1
+        return end
+
+    def _add_referents(self, span: Span, groups: Groups, referents: list[object], hidden: list[object]) -> None:
+        batch, edges, weak_edges = self._sets.immnodeset(span.batch), self._core.NodeGraph(), self._core.NodeGraph()
+        for instances, members in groups:
+            if instances.kind is FrameType:
+                # guppy would read a running frame's stack, which may be stale.
+                batch -= self._sets.immnodeset(members)
+                hidden = hidden + get_referents(*members)
+            elif instances.kind is CodeType:
+                # It takes the weak references to a code object for that object's own.
+                for code in compress(members, map(getweakrefcount, members)):
+                    weak_edges.add_edges_n1([code], getweakrefs(code)[0])
+        # The hidden links come first: the way to a context's value is not to run through its table's nodes.
+        self._add(hidden, span)
+        new = self._view.shpathstep(edges, batch, self._visited, weak_edges, True)
+        if new:
+            found = Span(span.batch, span.batch_start, self._span_of(span.batch_start))
+            self._edges[id(found)] = edges
+            self._visited |= new
+            self._append(new, found)
+
+    def _mark_seen(self, found: list[object]) -> list[object]:
+        # `tas` adds an object, and says whether it was there already.
+        return list(filterfalse(self._visited.tas, found))
+
+    def _find_parent(self, position: int) -> int | None:
+        span = self._span_of(position)
+        if id(span) not in self._edges:
+            return super()._find_parent(position)
+        (parent,) = self._edges[id(span)][self.objects[position]]
+        return next(compress(count(span.batch_start), map(is_, span.batch, repeat(parent))))
