@@ -1,12 +1,14 @@
 // guppy3 in the extension's own storage. These use the package index that pip is set up for.
-import { readdirSync } from "node:fs";
+import { mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { afterEach, describe, expect, it, vi } from "vitest";
+import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
 import { guppyStatus, installGuppy } from "../../src/runner/guppy";
 import { prepareLaunch } from "../../src/runner/launch";
 import { startRecording } from "../../src/runner/recording";
 import { execute, profile, ROOT, reportOf, scratch } from "../support/cli";
 import { pythonOf } from "../support/environments";
+import { expectMarkedHolders, programPath } from "./holders/marked";
 
 const options = { distFolder: join(ROOT, "dist") };
 const python = pythonOf("py313") as string;
@@ -18,10 +20,16 @@ for number in range(300):
 assert "guppy" not in sys.modules and not any("guppy3-" in folder for folder in sys.path)
 `;
 
+const INTERPRETER_HOLDS = `import os, time
+for number in range(300):
+    os.register_at_fork(after_in_child=bytearray(2000).clear)
+    time.sleep(0.001)
+`;
+
 afterEach(() => vi.unstubAllEnvs());
 
 describe.skipIf(!python)("guppy3", () => {
-  it("is installed beside the environment, and then takes the census unseen", async () => {
+  it("is installed beside the environment, and then walks the heap unseen", async () => {
     const [storage, cwd] = [scratch(), scratch({ "program.py": PROGRAM })];
     expect(await guppyStatus(python, storage, options)).toMatchObject({
       ok: false,
@@ -56,6 +64,35 @@ describe.skipIf(!python)("guppy3", () => {
     });
     expect({ status, method: report.census?.method }).toEqual({ status: 0, method: "gc" });
     expect(report.findings[0].heldBy).toBe("kept[…]");
+  });
+});
+
+describe.skipIf(!python)("guppy3's walk", () => {
+  let storage: string;
+  let env: Record<string, string>;
+
+  beforeAll(async () => {
+    storage = mkdtempSync(join(tmpdir(), "leakline-test-"));
+    env = { PYTHONPATH: (await installGuppy(python, storage, options)).folder as string };
+  });
+  afterAll(() => rmSync(storage, { recursive: true, force: true }));
+
+  it.each(["many_leaks", "still_filling", "garbage", "hostile"])("finds the same holders in %s", async (name) => {
+    const { report, status, stderr } = await profile([programPath(name)], { python, env });
+    expect({ status, stderr, method: report.census?.method }).toEqual({ status: 0, stderr: "", method: "guppy" });
+    expectMarkedHolders(name, report);
+  });
+
+  it.skipIf(process.platform === "win32")("names a field of the interpreter's own state", async () => {
+    const { report } = await profile(["forks.py"], { python, env, cwd: scratch({ "forks.py": INTERPRETER_HOLDS }) });
+    expect(report.findings[0].heldBy).toMatch(/^<interpreter>\.after_forkers_child\[…\]/);
+  });
+
+  it("gives way to the gc walk when it raises an error", async () => {
+    const sabotage = "import guppy.heapy.heapyc as core\ncore.NodeGraph = None\n";
+    const cwd = scratch({ "program.py": sabotage + PROGRAM.replace(/^assert.*$/m, "") });
+    const { report } = await profile(["program.py"], { python, env, cwd });
+    expect([report.census?.method, report.findings[0].heldBy]).toEqual(["gc", "kept[…]"]);
   });
 });
 

@@ -6,9 +6,18 @@ It runs in a throwaway process, because some releases crash on some versions of 
 from __future__ import annotations
 
 import json
+import os
 import sys
 import sysconfig
 import threading
+
+# In place of this script's folder.
+sys.path[:1] = [os.path.dirname(os.path.dirname(os.path.abspath(__file__))), *sys.argv[1:2]]
+
+from leakline.heap.budget import Budget  # noqa: E402
+from leakline.heap.guppy_walk import GuppyWalk  # noqa: E402
+
+WALK_SECONDS = 5
 
 
 def requirement() -> str | None:
@@ -25,32 +34,23 @@ class Marker:
 
 
 def finds_a_local() -> bool:
-    """Makes the calls that an inspection does, beside a waiting thread and a suspended generator."""
-    from guppy import sets
-    from guppy.heapy import heapyc
-
+    """Walks as an inspection does, beside a waiting thread and a suspended generator."""
+    __import__("guppy.heapy.heapyc")
     release = threading.Event()
-    thread = threading.Thread(target=release.wait, daemon=True)
-    thread.start()
+    threading.Thread(target=release.wait, daemon=True).start()
     suspended = (Marker() for _ in range(2))
     marker = next(suspended)
-    frames = sys._current_frames()
-    view = heapyc.HeapView(heapyc.RootState, ())
-    view._hiding_tag_ = object()
-    view.limitframe = sys._getframe()
-    by_type = view.cli_type().epartition(view.heap())
-    parents, level, visited = heapyc.NodeGraph(), sets.immnodeset([heapyc.RootState]), sets.mutnodeset()
-    while level and marker.contents not in visited:
-        visited |= level
-        level = view.shpathstep(parents, level, visited, heapyc.NodeGraph(), True)
-    frames.clear()
+    walk = GuppyWalk(Budget(WALK_SECONDS), {}, sys.modules)
+    walk.add_roots([[marker, suspended], *sys._current_frames().values()])
+    walk.run()
+    walk.add_roots([obj for _, obj in walk.interpreter_roots()])
+    walk.run()
     release.set()
-    return marker in by_type.relimg([Marker]) and marker.contents in visited
+    found = walk.positions_of({id(marker.contents)}).values()
+    return any(walk.objects[position] is marker for end in found for position in walk.path_to(end))
 
 
 def main() -> None:
-    # Entry 0 is this script's folder.
-    sys.path[:1] = sys.argv[1:2]
     try:
         reason = None if finds_a_local() else "guppy3 missed an object that it should have found."
     except ModuleNotFoundError:

@@ -35,7 +35,10 @@ def inspect_heap(session: Session, suspects: list[Suspect], seconds: float, on_t
     # guppy gives every instance a dict for good, which a program that is to run on for long should be spared.
     wants_guppy = session.config.guppy is not None and not on_timer
     guppy = load_guppy(session.config.guppy) if wants_guppy and is_safe_for_other_walkers() else None
-    fields, evidence = _look(session, keys, seconds, on_timer, {}, guppy)
+    looked = _look_with_guppy(session, keys, seconds, guppy) if guppy else None
+    if looked is None:
+        guppy, looked = None, _look(session, keys, seconds, on_timer, {}, None)
+    fields, evidence = looked
     sources = Sources(session.files)
     limits = _evident_limits(evidence, sources)
     if limits and fields["cutShort"] is None:
@@ -71,6 +74,16 @@ def _rank(suspects: list[Suspect]) -> list[int]:
     by_blocks = sorted(suspects, key=lambda suspect: -suspect.blocks)
     in_turn = chain.from_iterable(zip(by_bytes, by_blocks))
     return list(dict.fromkeys(suspect.stack * 4 + suspect.memory for suspect in in_turn))
+
+
+def _look_with_guppy(
+    session: Session, keys: list[int], seconds: float, guppy: dict[str, Any]
+) -> tuple[dict[str, Any], Evidence] | None:
+    """None when guppy meets an object that it does not understand."""
+    try:
+        return _look(session, keys, seconds, False, {}, guppy)
+    except (TypeError, ValueError, KeyError, AttributeError, SystemError):
+        return None
 
 
 def _look(

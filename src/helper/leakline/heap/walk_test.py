@@ -63,13 +63,13 @@ def test_collapses_a_chain():
 
 def test_skips_weak_references():
     target = Plain()
-    assert id(target) not in walk_from([weakref.ref(target), weakref.proxy(target)]).seen
+    assert walk_from([weakref.ref(target), weakref.proxy(target)]).object_at(id(target)) is None
 
 
 def test_prefers_any_holder_to_one_with_a_limit():
     shared, alone = Plain(), Plain()
     walk = walk_from((collections.deque([shared, alone], 9), [[[shared]]]))
-    assert id(alone) not in walk.seen
+    assert walk.object_at(id(alone)) is None
     walk.resume_postponed(LIMITED)
     assert (text_of(walk, shared), text_of(walk, alone)) == ("[1][…][…][…]", "[0][…]")
     assert list(walk.limits.values()) == [9]
@@ -78,7 +78,7 @@ def test_prefers_any_holder_to_one_with_a_limit():
 def test_leaves_the_values_of_weak_keys_for_later():
     key, value = Plain(), Plain()
     walk = walk_from(weakref.WeakKeyDictionary({key: value}))
-    assert id(value) not in walk.seen
+    assert walk.object_at(id(value)) is None
     walk.resume_postponed(WEAKLY_KEYED)
     assert text_of(walk, value) == ".data[…]"
 
@@ -86,7 +86,7 @@ def test_leaves_the_values_of_weak_keys_for_later():
 def test_a_huge_list_does_not_use_up_the_budget():
     target, huge = Plain(), list(range(1000, 201_000))
     walk = walk_from((huge, [[target]]), objects=20_000)
-    assert walk.cut_short is None and id(target) in walk.seen and id(huge[-1]) in walk.seen
+    assert walk.cut_short is None and walk.object_at(id(target)) is target and walk.object_at(id(huge[-1])) is huge[-1]
     walk.resume_postponed(HUGE)
     assert walk.cut_short == "memory" and len(walk.objects) < 100_000
 
@@ -94,7 +94,7 @@ def test_a_huge_list_does_not_use_up_the_budget():
 def test_stops_when_its_time_is_spent():
     target = Plain()
     walk = walk_from([target], seconds=0)
-    assert walk.cut_short == "time" and id(target) not in walk.seen
+    assert walk.cut_short == "time" and walk.object_at(id(target)) is None
 
 
 @pytest.mark.parametrize(("room", "objects"), [(2**36, 2_000_000), (26_000_000, 100_000), (0, 20_000)])
