@@ -7,6 +7,7 @@
 #include "python_hooks.h"
 #include "report.h"
 #include "shared_hooks.h"
+#include "thread_slots.h"
 #ifdef __linux__
 #include "linux/native_hooks.h"
 #endif

@@ -1,6 +1,7 @@
 #include "report.h"
 
 #include "python_blocks.h"
+#include "thread_slots.h"
 
 enum { MEMORY_PYTHON, MEMORY_NATIVE, LARGEST_KEPT_BUFFER = 64 << 10 };
 
@@ -93,6 +94,7 @@ static bool report_totals(uint32_t number) {
 void report_changes(void) {
   file_young_blocks();
   if (!lock_take(&stacks_lock)) return;
+  slots_count_tallies();
   for (uint32_t card = 0; card <= stacks.highest / STACKS_PER_CARD; card++) {
     if (!__atomic_load_n(&changed_cards[card], __ATOMIC_RELAXED)) continue;
     __atomic_store_n(&changed_cards[card], 0, __ATOMIC_SEQ_CST);

@@ -1,5 +1,8 @@
 #include "shared_blocks.h"
 
+#include "direct_blocks.h"
+#include "thread_slots.h"
+
 enum { PLACE_BITS = 13, UPPER_BITS = 31, SIZE_BITS = 10 };
 
 /// One word, so that it changes atomically. Its place gives the rest of the address.
@@ -76,11 +79,18 @@ __attribute__((noinline)) static SharedBlock remove_filed(uintptr_t address) {
   return block;
 }
 
-SharedBlock shared_remove(uintptr_t address) {
+__attribute__((noinline)) static SharedBlock remove_indirect(uintptr_t address) {
   size_t place = place_of(address);
   Young young = young_at(place);
   bool is_young = young.word && young.upper_address == upper_part(address) && address % 16 == 0;
   return is_young && replace_young(place, young, (Young){0}) ? grown_up(young) : remove_filed(address);
+}
+
+SharedBlock shared_remove(uintptr_t address) {
+  SharedBlock block = direct_take(address);
+  if (UNLIKELY(!block.stack)) return remove_indirect(address);
+  count_native(block.stack, -(int64_t)block.size, -1);
+  return block;
 }
 
 void shared_file_young(void) {
@@ -88,6 +98,8 @@ void shared_file_young(void) {
 }
 
 SharedBlock shared_find(uintptr_t address) {
+  SharedBlock direct = direct_find(address);
+  if (direct.stack) return direct;
   empty_place(place_of(address));
   Shard *shard = shard_lock(address);
   if (!shard) return (SharedBlock){0};
@@ -97,6 +109,11 @@ SharedBlock shared_find(uintptr_t address) {
 }
 
 uint32_t shared_disown(uintptr_t start, uintptr_t address) {
+  SharedBlock direct = direct_find(start);
+  if (address - start < direct.size) {
+    shared_file(start, direct.size, TOTAL_NONE, direct.stack);
+    return shared_remove(start).stack;
+  }
   empty_place(place_of(start));
   Shard *shard = shard_lock(start);
   if (!shard) return 0;
@@ -115,4 +132,5 @@ void shared_reset(void) {
     if (young_words[place]) young_words[place] = 0;
   }
   shards_reset();
+  direct_reset();
 }

@@ -1,5 +1,6 @@
 // Every block but those that Python allocates under the GIL. Any thread may call these.
-// As with Python's blocks, a new one waits in a cache, here with no lock, and is counted only if it outlives its place.
+// Those that direct_blocks.h has no room for are treated as Python's: a new one waits in a cache, here with no lock,
+// and is counted only if it outlives its place.
 #pragma once
 #include "shards.h"
 

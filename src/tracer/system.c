@@ -141,6 +141,8 @@ bool system_grow(void **pages, size_t *size, size_t wanted) {
   return true;
 }
 
+void system_nap(void) { give_way(true); }
+
 void copy_bytes(void *restrict to, const void *restrict from, size_t size) {
   for (size_t i = 0; i < size; i++) ((char *)to)[i] = ((const char *)from)[i];
 }

@@ -28,6 +28,9 @@ void system_unmap(void *pages, size_t size, size_t resident);
 /// Moves to a larger mapping. On failure the old one stays.
 bool system_grow(void **pages, size_t *size, size_t wanted);
 
+/// Sleeps for the shortest time that the system allows.
+void system_nap(void);
+
 typedef struct {
   size_t resident;
   size_t limit;
@@ -66,6 +69,8 @@ typedef struct {
   unsigned depth;
   /// Whether Python has allocated on this thread since its last native allocation.
   bool python_ran;
+  bool has_sought_slot;
+  struct ThreadSlot *slot;
 } ThreadFlags;
 // Any other model may call malloc on a thread's first access.
 extern __thread ThreadFlags thread_flags __attribute__((tls_model("initial-exec")));

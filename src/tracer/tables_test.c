@@ -9,7 +9,7 @@
 
 #include "mappings.h"
 #include "python_blocks.h"
-#include "shared_blocks.h"
+#include "thread_slots.h"
 
 #define CHECK(condition)                                                                                               \
   if (!(condition)) fprintf(stderr, "seed %u, line %d: %s\n", seed, __LINE__, #condition), exit(1)
@@ -38,7 +38,8 @@ static void *find(void *library, const char *name) {
 
 typedef struct {
   uintptr_t address;
-  size_t size;
+  /// `room` is the distance to the next block.
+  size_t size, room;
   /// 0 while the block is not live.
   uint32_t stack;
   bool has_gil, is_native;
@@ -53,18 +54,24 @@ static void lay_out_blocks(void) {
   memcpy(next, bases, sizeof next);
   for (size_t i = 0; i < BLOCKS; i++) {
     if (i % 700 == 0) cursor = &next[below(COUNT_OF(next))], stride = strides[below(COUNT_OF(strides))];
-    blocks[i] = (Block){.address = *cursor += stride};
+    blocks[i] = (Block){.address = *cursor, .room = stride};
+    *cursor += stride;
   }
 }
 
 static void allocate(Block *block, bool has_gil) {
-  static const size_t edges[] = {0, 512, 513, 1023, 1024, UINT32_MAX, (size_t)UINT32_MAX + 1};
+  static const size_t edges[] = {0, 507, 508, 512, 513, 1023, 1024, 4603, 4604, UINT32_MAX, (size_t)UINT32_MAX + 1};
   block->size = below(8) ? below(below(4) ? 200 : 5000) : edges[below(COUNT_OF(edges))];
   block->stack = FIRST_REAL_STACK + below(STACKS);
   block->has_gil = has_gil;
   block->is_native = !has_gil && below(2);
-  if (has_gil) add_block(block->address, block->size, block->stack);
-  else shared_add(block->address, block->size, block->is_native ? TOTAL_NATIVE : TOTAL_PYTHON, block->stack);
+  Total total = block->is_native ? TOTAL_NATIVE : TOTAL_PYTHON;
+  if (has_gil) return add_block(block->address, block->size, block->stack);
+  // Only the direct table relies on blocks not overlapping.
+  if (block->size > block->room) return shared_add(block->address, block->size, total, block->stack);
+  ThreadSlot *slot = slot_enter();
+  slot_add_block(slot, block->address, block->size, total, block->stack);
+  lock_release(&slot->lock);
 }
 
 static void release(Block *block) {
@@ -89,6 +96,7 @@ static void add_to_fingerprint(uintptr_t address, size_t size, uint32_t stack) {
 static void check_totals(void) {
   int64_t bytes[STACKS][2] = {0}, counts[STACKS][2] = {0};
   file_young_blocks();
+  slots_count_tallies();
   fingerprint = 0;
   for (const Block *block = blocks; block < blocks + BLOCKS; block++) {
     uint32_t stack = stack_of_block(block->address);
@@ -227,6 +235,7 @@ int main(int count, char **words) {
     CHECK(memory_is_short || !table_memory.ran_out);
     python_blocks_reset();
     shared_reset();
+    slots_reset();
     mappings_reset();
     CHECK(table_memory.resident == resident);
   }

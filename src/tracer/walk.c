@@ -3,23 +3,13 @@
 #include "muting.h"
 #include "numpy_buffers.h"
 #include "python_blocks.h"
-#include "shared_blocks.h"
+#include "thread_slots.h"
 
-/// For threads that may not hold the GIL. Their frames stay still, since only a thread itself changes them.
-typedef struct {
-  Lock lock;
-  /// The result of the last walk. It changes under `stacks_lock` and is never collected.
-  uint32_t stack;
-  Walk walk;
-} __attribute__((aligned(64))) SharedWalk;
-
-enum { SHARED_WALK_BITS = 7, FRAMES_CHECKED_IN_NATIVE_CALL = 8 };
+enum { FRAMES_CHECKED_IN_NATIVE_CALL = 8 };
 
 Walk gil_walk;
 Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
 static Shortcut shared_shortcuts[1 << SHORTCUT_BITS];
-static SharedWalk shared_walks[1 << SHARED_WALK_BITS];
-static bool walks_are_closed;
 
 static bool make_room(Walk *walk, size_t depth) {
   if (!system_grow((void **)&walk->steps, &walk->size, (depth + 1) * sizeof(Step))) return false;
@@ -41,7 +31,7 @@ __attribute__((noinline)) static uint32_t look_up_with_gil(uint32_t parent, PyFr
   if (stacks_need_collecting()) {
     file_young_blocks();
     stacks_keep(parent);
-    for (size_t i = 0; i < COUNT_OF(shared_walks); i++) stacks_keep(shared_walks[i].stack);
+    slots_keep_stacks();
     stacks_collect();
   }
   uint32_t stack = look_up(gil_shortcuts, parent, frame, position);
@@ -127,61 +117,46 @@ INLINE bool is_unchanged(int minor, const Walk *walk, PyFrame *frame, bool same_
   return true;
 }
 
-__attribute__((noinline)) static uint32_t walk_with_lock(SharedWalk *shared, PyFrame *frame) {
-  Walk *walk = &shared->walk;
+__attribute__((noinline)) static uint32_t walk_with_lock(ThreadSlot *slot, PyFrame *frame) {
+  Walk *walk = &slot->walk;
   if ((!walk->steps && !make_room(walk, 0)) || !lock_take(&stacks_lock)) return STACK_LOST;
-  shared->stack = FOR_THIS_PYTHON(walk_frames, walk, frame, false);
-  if (shared->stack == STACK_LOST) walk->top = walk->steps;
+  slot->stack = FOR_THIS_PYTHON(walk_frames, walk, frame, false);
+  if (slot->stack == STACK_LOST) walk->top = walk->steps;
   lock_release(&stacks_lock);
-  return shared->stack;
+  return slot->stack;
 }
 
-INLINE uint32_t walk_shared(int minor, SharedWalk *shared, PyThread *thread, Total total) {
-  if (walks_are_closed || python.is_finalizing()) return STACK_LOST;
+// The thread may not hold the GIL. Its frames stay still, since only a thread itself changes them.
+INLINE uint32_t walk_shared(int minor, ThreadSlot *slot, PyThread *thread, Total total) {
+  if (__atomic_load_n(&walks_are_closed, __ATOMIC_RELAXED) || python.is_finalizing()) return STACK_LOST;
   if (is_muted(thread)) return STACK_OF_HELPER;
   PyFrame *frame = in_traced_interpreter(thread) ? innermost_frame(minor, thread) : NULL;
   if (!frame) return STACK_EMPTY;
   bool same_call = may_be_same_native_call(total);
-  return is_unchanged(minor, &shared->walk, frame, same_call) ? shared->stack : walk_with_lock(shared, frame);
-}
-
-static SharedWalk *lock_shared_walk(void) {
-  SharedWalk *shared = &shared_walks[scramble(this_thread()) >> (64 - SHARED_WALK_BITS)];
-  return lock_take(&shared->lock) ? shared : NULL;
+  return is_unchanged(minor, &slot->walk, frame, same_call) ? slot->stack : walk_with_lock(slot, frame);
 }
 
 void record_for_calling_thread(uintptr_t address, size_t size, Total total) {
   PyThread *thread = python.own_thread();
-  if (!thread) return shared_add(address, size, total, STACK_EMPTY);
-  SharedWalk *shared = lock_shared_walk();
-  if (!shared) return;
-  uint32_t stack = FOR_THIS_PYTHON(walk_shared, shared, thread, total);
-  if (stack != STACK_LOST) shared_add(address, size, total, stack);
-  lock_release(&shared->lock);
+  ThreadSlot *slot = slot_enter();
+  if (!slot) return;
+  uint32_t stack = thread ? FOR_THIS_PYTHON(walk_shared, slot, thread, total) : STACK_EMPTY;
+  if (LIKELY(stack != STACK_LOST)) slot_add_block(slot, address, size, total, stack);
+  lock_release(&slot->lock);
 }
 
 uint32_t charge_calling_thread(size_t size) {
   PyThread *thread = python.own_thread();
-  SharedWalk *shared = lock_shared_walk();
-  if (!shared) return STACK_LOST;
-  uint32_t stack = thread ? walk_shared(python.minor, shared, thread, TOTAL_NATIVE) : STACK_EMPTY;
+  ThreadSlot *slot = slot_enter();
+  if (!slot) return STACK_LOST;
+  uint32_t stack = thread ? walk_shared(python.minor, slot, thread, TOTAL_NATIVE) : STACK_EMPTY;
   if (stack != STACK_LOST) count_shared(stack, TOTAL_NATIVE, size, 1);
-  lock_release(&shared->lock);
+  lock_release(&slot->lock);
   return stack;
 }
 
-void walks_close(void) {
-  __atomic_store_n(&walks_are_closed, true, __ATOMIC_SEQ_CST);
-  for (size_t i = 0; i < COUNT_OF(shared_walks); i++) {
-    if (lock_take(&shared_walks[i].lock)) lock_release(&shared_walks[i].lock);
-  }
-}
-
 bool walks_reset(void) {
-  for (SharedWalk *shared = shared_walks; shared < shared_walks + COUNT_OF(shared_walks); shared++) {
-    if (!shared->lock.held) system_unmap(shared->walk.steps, shared->walk.size, shared->walk.size);
-    if (shared->lock.held || shared->walk.steps) zero_bytes(shared, sizeof *shared);
-  }
+  slots_reset();
   // The fork may have come from a thread without the GIL while its holder was moving these, so they are not unmapped.
   zero_bytes(&gil_walk, sizeof gil_walk);
   return make_room(&gil_walk, 0);

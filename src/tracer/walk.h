@@ -91,7 +91,5 @@ void record_for_calling_thread(uintptr_t address, size_t size, Total total);
 /// Counts native memory that the caller keeps track of, and gives the stack.
 uint32_t charge_calling_thread(size_t size);
 
-/// Waits for walks without the GIL to end, and refuses later ones: at exit Python frees other threads' frames.
-void walks_close(void);
 /// With no other thread in the tracer.
 bool walks_reset(void);

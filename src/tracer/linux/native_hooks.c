@@ -1,5 +1,6 @@
 #include "native_hooks.h"
 
+#include "../direct_blocks.h"
 #include "../mappings.h"
 #include "../shared_hooks.h"
 #include "symbol_table.h"
@@ -156,6 +157,10 @@ EXPORT bool leakline_traces_native(void) { return real.malloc; }
 void native_hooks_start(void) {
   if (!leakline_traces_native()) return;
   linker_code = loaded_segment_around(dlsym(NEXT_LIBRARY, "__tls_get_addr"));
+  // glibc's blocks lie 32 bytes apart or more.
+  AddressRange allocator_code = loaded_segment_around(real.malloc);
+  if ((uintptr_t)dlsym(NEXT_LIBRARY, "gnu_get_libc_version") - allocator_code.start < allocator_code.size)
+    smallest_direct_block = 0;
   // `ctypes.CDLL("libc.so.6").free` and libraries loaded with RTLD_DEEPBIND look in the C library before the preloaded
   // ones. A `free` that we missed would be a leak.
 #define REDIRECT(name) redirect_symbol(#name, real.name, hooked_##name, real.mprotect);
