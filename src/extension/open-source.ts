@@ -9,7 +9,9 @@ export async function openSource(file: string, line: number, beside?: vscode.Vie
   // Merely asking about \\server\share would connect to a server that a stranger's run file names.
   const mayAsk = isAbsolute(file) && (!/^[\\/]{2}/.test(file) || vscode.workspace.getWorkspaceFolder(uri));
   if (!mayAsk || !existsSync(file)) {
-    throw new UserError(`${file} is not on this machine. Open the folder or select the interpreter that has it.`);
+    throw new UserError(
+      `${file} has been moved or deleted, or is on another machine. Restore it, or open the folder or select the interpreter that has it.`,
+    );
   }
   const position = new vscode.Position(Math.max(0, line - 1), 0);
   const selection = new vscode.Range(position, position);

@@ -12,7 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
-_TICK_SECONDS = 0.025
 _set_signal_mask = getattr(_signal, "pthread_sigmask", None)
 # A blocked fault signal would kill the process without its handler, such as faulthandler's.
 _FAULT_SIGNALS = {getattr(_signal, name, 0) for name in ("SIGSEGV", "SIGBUS", "SIGFPE", "SIGILL", "SIGABRT")}
@@ -33,10 +32,10 @@ def restore_signals(mask: set[int] | None) -> None:
 
 
 class HelperThread:
-    """Calls `tick` every few milliseconds. It is unknown to `threading`, so nothing lists or joins it."""
+    """Calls `tick` after each `rest()` seconds. It is unknown to `threading`, so nothing lists or joins it."""
 
-    def __init__(self, tick: Callable[[], None]) -> None:
-        self._tick = tick
+    def __init__(self, tick: Callable[[], None], rest: Callable[[], float]) -> None:
+        self._tick, self._rest = tick, rest
         self.forget()
 
     def forget(self) -> None:
@@ -80,7 +79,7 @@ class HelperThread:
             # Tracers and profilers that the program sets on all threads then skip this one.
             _enter_tracing(_thread_state())
         try:
-            while not wake.acquire(True, _TICK_SECONDS):
+            while not wake.acquire(True, self._rest()):
                 self._tick()
         finally:
             self.ident = None

@@ -6,6 +6,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from .loops.loop import Loop
 
+SHORTEST_REST, _LONGEST_REST = 0.025, 0.1
 _SHORTEST_INTERVAL = 0.015
 _CHEAP_SNAPSHOT, _BEARABLE_SNAPSHOT = 0.02, 0.3
 _SNAPSHOTS_FOR_A_VERDICT = 12
@@ -48,6 +49,11 @@ class SnapshotPacing:
 
     def has_loop(self) -> bool:
         return self._loop_sampled_at is not None
+
+    def rest_at(self, now: float) -> float:
+        """Until the helper's thread next wakes. That takes the GIL from the program, several times over."""
+        settled = now - self._importing_until
+        return min(_LONGEST_REST, max(SHORTEST_REST, settled / (4 if self.has_loop() else 100)))
 
     def wait_at(self, loop: Loop, now: float) -> float:
         """Seconds until a boundary of this loop should take a snapshot."""

@@ -17,7 +17,7 @@ from .inspector import Inspector
 from .launcher_watch import LauncherWatch
 from .loops.counter import LoopCounter
 from .loops.hooks import create_hooks
-from .pacing import SnapshotPacing
+from .pacing import SHORTEST_REST, SnapshotPacing
 from .process_facts import allocator_settings, describe_process, package_versions
 from .recorder import Recorder
 from .resident import Residue, resident_reader
@@ -50,7 +50,7 @@ class Session:
         )
         self.pollers: list[Callable[[], None]] = []
         self.snapshot_listeners: list[Callable[[], None]] = []
-        self.thread = HelperThread(self._tick)
+        self.thread = HelperThread(self._tick, lambda: self._rest_seconds)
         self._hold = CollectorHold()
         self.read_resident = resident_reader()
         self.inspection_residue = Residue()
@@ -64,6 +64,7 @@ class Session:
         self._pauses = PauseClock()
         self._own_processor_seconds = 0.0
         self._is_sampling_at_boundary = False
+        self._rest_seconds = SHORTEST_REST
         engine = {"engine": self.engine.name, "engineReason": self._engine_reason}
         facts = {**describe_process(forked), **engine, "tracesNative": self.engine.traces_native}
         self.recorder = Recorder(self.config.run_file, self.files, facts)
@@ -242,6 +243,7 @@ class Session:
         self.control.serve()
         for poller in self.pollers:
             poller()
+        self._rest_seconds = SHORTEST_REST if self.pollers else self.pacing.rest_at(self.now())
         if self._launcher.has_gone():
             self.finish()
             self._launcher.end_process()
