@@ -1,20 +1,33 @@
 #include "direct_blocks.h"
 
-enum { ARRAY_SIZE = ENTRIES_IN_STRETCH * sizeof(uint32_t), MOST_ARRAYS = (18 << 20) / ARRAY_SIZE };
+#include "thread_slots.h"
 
-Stretch stretches[1 << 14];
+enum { ARRAY_SIZE = ENTRIES_IN_STRETCH * sizeof(uint32_t) };
+/// All the arrays together may take this much, and this much more for each block that they hold.
+enum { FREE_BYTES = 18 << 20, BYTES_A_BLOCK = 20 };
+enum { REFUSALS_BETWEEN_COUNTS = 4096 };
+
+Stretch stretches[1 << 12];
 size_t smallest_direct_block = 17;
 static Lock stretches_lock;
-static size_t arrays_left = MOST_ARRAYS;
+static size_t array_bytes;
+/// Threads may lose each other's changes to this, which does no harm.
+static int refusals_left;
 
 __attribute__((noinline)) bool direct_cover(uintptr_t address) {
   Stretch *stretch = stretch_for(address);
-  bool may_be_free = __atomic_load_n(&arrays_left, __ATOMIC_RELAXED) && !__atomic_load_n(&stretch->end, __ATOMIC_RELAXED);
-  if (!may_be_free || address % 16 || !lock_take(&stretches_lock)) return false;
-  if (arrays_left && !stretch->end) {
-    stretch->entries = system_map(ARRAY_SIZE, ARRAY_SIZE);
-    __atomic_store_n(&arrays_left, stretch->entries ? arrays_left - 1 : 0, __ATOMIC_RELAXED);
-    if (stretch->entries) __atomic_store_n(&stretch->end, address | (STRETCH - 1), __ATOMIC_RELEASE);
+  if (__atomic_load_n(&stretch->end, __ATOMIC_RELAXED) || address % 16) return false;
+  int refusals = __atomic_load_n(&refusals_left, __ATOMIC_RELAXED);
+  if (refusals > 0) __atomic_store_n(&refusals_left, refusals - 1, __ATOMIC_RELAXED);
+  if (refusals > 0 || !lock_take(&stretches_lock)) return false;
+  if (!stretch->end) {
+    bool is_affordable = (int64_t)array_bytes < FREE_BYTES + BYTES_A_BLOCK * slots_direct_blocks();
+    if (is_affordable && (stretch->entries = system_map(ARRAY_SIZE, ARRAY_SIZE))) {
+      array_bytes += ARRAY_SIZE;
+      __atomic_store_n(&stretch->end, address | (STRETCH - 1), __ATOMIC_RELEASE);
+    } else {
+      __atomic_store_n(&refusals_left, REFUSALS_BETWEEN_COUNTS, __ATOMIC_RELAXED);
+    }
   }
   lock_release(&stretches_lock);
   return true;
@@ -27,5 +40,5 @@ void direct_reset(void) {
     *stretch = (Stretch){0};
   }
   stretches_lock.held = 0;
-  arrays_left = MOST_ARRAYS;
+  array_bytes = refusals_left = 0;
 }

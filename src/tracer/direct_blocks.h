@@ -4,7 +4,7 @@
 #pragma once
 #include "shards.h"
 
-enum { STRETCH = 1 << 16, GRANULE = 32, ENTRIES_IN_STRETCH = STRETCH / GRANULE };
+enum { STRETCH = 1 << 20, GRANULE = 32, ENTRIES_IN_STRETCH = STRETCH / GRANULE };
 /// From this size on, a block has part of its size in the next entry, which lies within it.
 enum { FIRST_LONG_SIZE = 508, LARGEST_DIRECT_BLOCK = FIRST_LONG_SIZE + 4095 };
 
@@ -22,7 +22,7 @@ typedef struct {
   uint32_t *entries;
 } Stretch;
 
-extern Stretch stretches[1 << 14];
+extern Stretch stretches[1 << 12];
 /// Two smaller blocks could start in one granule, unless the allocator is known to keep them apart.
 extern size_t smallest_direct_block;
 
@@ -32,7 +32,7 @@ bool direct_cover(uintptr_t address);
 void direct_reset(void);
 
 INLINE Stretch *stretch_for(uintptr_t address) {
-  return &stretches[(address / STRETCH + (scramble(address >> 30) >> 50)) % COUNT_OF(stretches)];
+  return &stretches[(address / STRETCH + (scramble(address >> 30) >> 52)) % COUNT_OF(stretches)];
 }
 
 INLINE uint32_t *direct_place(uintptr_t address) {

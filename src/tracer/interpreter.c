@@ -37,23 +37,16 @@ bool interpreter_connect(FindSymbol find, void *library, int minor) {
   return found;
 }
 
-enum { OWNED_BY_GENERATOR = 1, FIRST_SHIM_OWNER = 3 };
-
 PyObject *code_of(PyFrame *frame, int *offset) {
-  enum { REFERENCE_TAGS = 3 };
   const Layout *layout = python.layout;
-  PyObject *code = (PyObject *)(FIELD(uintptr_t, frame, layout->frame_code) & ~(uintptr_t)REFERENCE_TAGS);
-  if (frames_hold_indexes(python.minor)) {
-    *offset = FIELD(int, frame, layout->frame_instruction) * (python.minor == 10 ? 2 : 1);
-    return code;
-  }
-  char owner = FIELD(char, frame, layout->frame_owner);
-  if (owner >= FIRST_SHIM_OWNER || !code || type_of(code) != python.code_type) return NULL;
-  *offset = FIELD(char *, frame, layout->frame_instruction) - ((char *)code + layout->code_instructions);
+  PyObject *code = frame_code(python.minor, frame);
+  if (frames_hold_indexes(python.minor)) *offset = FIELD(int, frame, layout->frame_instruction) * (python.minor == 10 ? 2 : 1);
+  else if (code) *offset = FIELD(char *, frame, layout->frame_instruction) - ((char *)code + layout->code_instructions);
   return code;
 }
 
 bool has_started(PyFrame *frame, PyObject *code, int offset) {
+  enum { OWNED_BY_GENERATOR = 1 };
   return frames_hold_indexes(python.minor) || FIELD(char, frame, python.layout->frame_owner) == OWNED_BY_GENERATOR ||
          offset >= 2 * FIELD(int, code, python.layout->code_first_traceable);
 }

@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
   size_t thread_frame, cframe_frame;
   size_t frame_previous, frame_code, frame_instruction, frame_owner;
-  size_t code_file, code_name, code_first_line, code_lines, code_first_traceable, code_instructions;
+  size_t code_file, code_name, code_first_line, code_lines, code_first_traceable, code_instructions, code_flags, code_cells;
   size_t ascii_header, compact_header;
 } Layout;
 
@@ -36,15 +36,15 @@ enum { OLDEST_MINOR = 8 };
 
 // From offsetof in each version's headers. The self-check tries them on the interpreter before any program depends on them.
 static const Layout layouts[] = {
-    //  thread     frame              code                           string
-    {24, 0, /**/ 24, 32, 104, 0, /**/ 104, 112, 40, 120, 0, 0, /**/ 48, 72},    // 3.8
-    {24, 0, /**/ 24, 32, 104, 0, /**/ 104, 112, 40, 120, 0, 0, /**/ 48, 72},    // 3.9
-    {24, 0, /**/ 24, 32, 96, 0, /**/ 104, 112, 40, 120, 0, 0, /**/ 48, 72},     // 3.10
-    {56, 8, /**/ 48, 32, 56, 69, /**/ 112, 120, 72, 136, 168, 184, /**/ 48, 72}, // 3.11
-    {56, 0, /**/ 8, 0, 56, 70, /**/ 112, 120, 68, 136, 176, 192, /**/ 40, 56},  // 3.12
-    {72, 0, /**/ 8, 0, 56, 70, /**/ 112, 120, 68, 136, 184, 200, /**/ 40, 56},  // 3.13
-    {72, 0, /**/ 8, 0, 56, 74, /**/ 112, 120, 68, 136, 192, 208, /**/ 40, 56},  // 3.14
-    {72, 0, /**/ 8, 0, 56, 74, /**/ 112, 120, 68, 136, 192, 208, /**/ 40, 56},  // 3.15
+    //  thread     frame              code                                   string
+    {24, 0, /**/ 24, 32, 104, 0, /**/ 104, 112, 40, 120, 0, 0, 36, 88, /**/ 48, 72},     // 3.8
+    {24, 0, /**/ 24, 32, 104, 0, /**/ 104, 112, 40, 120, 0, 0, 36, 88, /**/ 48, 72},     // 3.9
+    {24, 0, /**/ 24, 32, 96, 0, /**/ 104, 112, 40, 120, 0, 0, 36, 88, /**/ 48, 72},      // 3.10
+    {56, 8, /**/ 48, 32, 56, 69, /**/ 112, 120, 72, 136, 168, 184, 48, 88, /**/ 48, 72}, // 3.11
+    {56, 0, /**/ 8, 0, 56, 70, /**/ 112, 120, 68, 136, 176, 192, 48, 84, /**/ 40, 56},   // 3.12
+    {72, 0, /**/ 8, 0, 56, 70, /**/ 112, 120, 68, 136, 184, 200, 48, 84, /**/ 40, 56},   // 3.13
+    {72, 0, /**/ 8, 0, 56, 74, /**/ 112, 120, 68, 136, 192, 208, 48, 84, /**/ 40, 56},   // 3.14
+    {72, 0, /**/ 8, 0, 56, 74, /**/ 112, 120, 68, 136, 192, 208, 48, 84, /**/ 40, 56},   // 3.15
 };
 
 /// Calls `function(minor, ...)` with a constant, so that its offsets are compiled in. Versions whose frames are walked
@@ -124,7 +124,30 @@ INLINE uint64_t position_of(int minor, PyFrame *frame) {
   return FIELD(uint64_t, frame, layout->frame_code) + (index << 48 | index >> 16);
 }
 
-/// Gives the code and the offset in bytes. NULL for one of the interpreter's own frames.
+/// NULL for one of the interpreter's own frames.
+INLINE PyObject *frame_code(int minor, PyFrame *frame) {
+  enum { REFERENCE_TAGS = 3, FIRST_SHIM_OWNER = 3 };
+  const Layout *layout = layout_of(minor);
+  PyObject *code = (PyObject *)(FIELD(uintptr_t, frame, layout->frame_code) & ~(uintptr_t)REFERENCE_TAGS);
+  if (frames_hold_indexes(minor)) return code;
+  bool is_shim = FIELD(char, frame, layout->frame_owner) >= FIRST_SHIM_OWNER;
+  return is_shim || !code || type_of(code) != python.code_type ? NULL : code;
+}
+
+/// Whether each entry into this frame's code allocates before it calls anything: a cell, or the dict for `**kwargs`,
+/// whose free list is kept empty before 3.14. A generator can be resumed from elsewhere, and so never counts.
+INLINE bool allocates_on_entry(int minor, PyFrame *frame) {
+  enum { TAKES_KEYWORDS = 0x8, CAN_SUSPEND = 0x20 | 0x80 | 0x200 };
+  PyObject *code = frame_code(minor, frame);
+  if (!code) return false;
+  const Layout *layout = layout_of(minor);
+  int flags = FIELD(int, code, layout->code_flags);
+  bool has_cells = frames_hold_indexes(minor) ? FIELD(size_t, FIELD(PyObject *, code, layout->code_cells), OBJECT_LENGTH) != 0
+                                              : FIELD(int, code, layout->code_cells) != 0;
+  return !(flags & CAN_SUSPEND) && (has_cells || (minor < 14 && flags & TAKES_KEYWORDS));
+}
+
+/// As `frame_code`, with the offset in bytes.
 PyObject *code_of(PyFrame *frame, int *offset);
 /// Tracebacks leave a frame out until it has made its cells, or its generator.
 bool has_started(PyFrame *frame, PyObject *code, int offset);

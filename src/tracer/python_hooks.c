@@ -36,6 +36,7 @@ static uint32_t current_stack(PyThread *thread) {
     if (!recording) return STACK_LOST;
     if (is_muted(thread)) return STACK_OF_HELPER;
     ordinary_thread = thread;
+    forget_gil_walk();
   }
   return stack_with_gil(thread);
 }

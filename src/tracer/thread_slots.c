@@ -48,6 +48,12 @@ __attribute__((noinline)) void tally_move(Tally *tally, uint32_t stack) {
   lock_release(&stacks_lock);
 }
 
+int64_t slots_direct_blocks(void) {
+  int64_t blocks = 0;
+  FOR_EACH_SLOT(slot) blocks += __atomic_load_n(&slot->direct_blocks, __ATOMIC_RELAXED);
+  return blocks;
+}
+
 void slots_count_tallies(void) {
   FOR_EACH_SLOT(slot) count_tally(&slot->tally);
 }

@@ -20,6 +20,8 @@ typedef struct ThreadSlot {
   /// 0 in a slot that threads share, which has no tally.
   uintptr_t owner;
   Tally tally;
+  /// How many more blocks this thread has put in the direct arrays than it has taken out.
+  int64_t direct_blocks;
   Walk walk;
 } __attribute__((aligned(64))) ThreadSlot;
 
@@ -48,9 +50,10 @@ INLINE ThreadSlot *slot_enter(void) {
   return slot;
 }
 
-/// As `count_shared`, with no atomic operation where the stack is the calling thread's current one.
+/// As `count_shared` for a direct block, with no atomic operation where the stack is the calling thread's current one.
 INLINE void count_native(uint32_t stack, int64_t bytes, int32_t blocks) {
   ThreadSlot *slot = own_slot();
+  if (LIKELY(slot)) __atomic_store_n(&slot->direct_blocks, slot->direct_blocks + blocks, __ATOMIC_RELAXED);
   if (UNLIKELY(!slot || slot->tally.stack != stack)) return count_shared(stack, TOTAL_NATIVE, bytes, blocks);
   __atomic_store_n(&slot->tally.bytes, slot->tally.bytes + bytes, __ATOMIC_RELAXED);
   __atomic_store_n(&slot->tally.blocks, slot->tally.blocks + blocks, __ATOMIC_RELAXED);
@@ -63,6 +66,9 @@ INLINE void slot_add_block(ThreadSlot *slot, uintptr_t address, size_t size, Tot
   if (UNLIKELY(slot->tally.stack != stack)) tally_move(&slot->tally, stack);
   count_native(stack, size, 1);
 }
+
+/// Roughly: a thread with no slot of its own frees blocks unnoticed.
+int64_t slots_direct_blocks(void);
 
 /// These two need `stacks_lock`. The first adds the tallies to the stacks' totals.
 void slots_count_tallies(void);

@@ -5,7 +5,7 @@
 #include "python_blocks.h"
 #include "thread_slots.h"
 
-enum { FRAMES_CHECKED_IN_NATIVE_CALL = 8 };
+enum { FRAMES_CHECKED_IN_NATIVE_CALL = 8, SHALLOWEST_ANCHOR = 4 };
 
 Walk gil_walk;
 Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
@@ -14,7 +14,7 @@ static Shortcut shared_shortcuts[1 << SHORTCUT_BITS];
 static bool make_room(Walk *walk, size_t depth) {
   if (!system_grow((void **)&walk->steps, &walk->size, (depth + 1) * sizeof(Step))) return false;
   walk->top = walk->steps;
-  *walk->top = (Step){.frame = (PyFrame *)1, .stack = STACK_EMPTY};
+  *walk->top = (Step){.frame = NO_FRAME, .stack = STACK_EMPTY};
   return true;
 }
 
@@ -68,7 +68,10 @@ INLINE uint32_t walk_frames(int minor, Walk *walk, PyFrame *frame, bool has_gil)
   if (walk->era != stacks_era) walk->top = walk->steps;
   walk->era = stacks_era;
   size_t new_frames = 0, kept = steps_to_keep(minor, walk, frame, &new_frames), depth = kept + new_frames;
-  if (UNLIKELY((depth + 1) * sizeof(Step) > walk->size) && !make_room(walk, depth)) return STACK_LOST;
+  if (UNLIKELY((depth + 1) * sizeof(Step) > walk->size) && !make_room(walk, depth)) {
+    walk->top = walk->steps;
+    return STACK_LOST;
+  }
   Step *steps = walk->steps;
   for (size_t i = depth; i > kept; i--, frame = caller_of(minor, frame)) steps[i].frame = frame;
   uint32_t stack = steps[kept].stack;
@@ -76,6 +79,9 @@ INLINE uint32_t walk_frames(int minor, Walk *walk, PyFrame *frame, bool has_gil)
     frame = steps[i].frame;
     uint64_t position = steps[i].position = position_of(minor, frame);
     stack = steps[i].stack = step_down(has_gil, stack, frame, position);
+    // A walk without the GIL does not see Python's allocations, so it has no anchors.
+    bool is_anchor = steps[i].is_anchor = has_gil && i >= SHALLOWEST_ANCHOR && allocates_on_entry(minor, frame);
+    steps[i].caller = is_anchor ? NO_FRAME : steps[i - 1].frame;
     *hint_for(walk, frame) = i;
   }
   walk->top = stack == STACK_LOST ? steps : steps + depth;
@@ -85,7 +91,10 @@ INLINE uint32_t walk_frames(int minor, Walk *walk, PyFrame *frame, bool has_gil)
 // The innermost frame changes most often, so it is not among the remembered steps.
 INLINE uint32_t walk_with_gil(int minor, PyThread *thread) {
   PyFrame *frame = innermost_frame(minor, thread);
-  if (UNLIKELY(!frame)) return STACK_EMPTY;
+  if (UNLIKELY(!frame)) {
+    forget_gil_walk();
+    return STACK_EMPTY;
+  }
   uint32_t parent = walk_frames(minor, &gil_walk, caller_of(minor, frame), true);
   return step_down(true, parent, frame, position_of(minor, frame));
 }

@@ -1,13 +1,21 @@
 // From a thread's frames to its stack's number. Most of a stack is as it was at the last allocation, so a walk
 // checks the remembered frames, which is far quicker than following them, and looks up only those that differ.
+//
+// The check stops at an anchor: a frame that allocates whenever it is entered. Had it been left and entered again, that
+// allocation's walk would have dropped its step. So it is the same call, and its callers cannot have moved.
 #pragma once
 #include "stacks.h"
 
 typedef struct {
   PyFrame *frame;
   uint64_t position;
+  /// The frame of the step before, or NO_FRAME for an anchor and for the outermost step.
+  PyFrame *caller;
   uint32_t stack;
+  bool is_anchor;
 } Step;
+
+#define NO_FRAME ((PyFrame *)1)
 
 typedef struct {
   /// Outermost first, from index 1. Index 0 stands for the empty stack and matches no frame.
@@ -35,7 +43,7 @@ extern Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
 /// Whether the step outside this one holds too. A remembered frame is read only once it is known to be alive.
 INLINE bool caller_holds(int minor, const Step *step) {
   // It goes on from the remembered pointer: from the one in the frame, each load would wait for the last.
-  PyFrame *expected = step[-1].frame;
+  PyFrame *expected = step->caller;
   return LIKELY(caller_of(minor, step->frame) == expected && position_of(minor, expected) == step[-1].position);
 }
 
@@ -53,9 +61,13 @@ INLINE bool step_matches(int minor, const Step *step, PyFrame *frame) {
   return step->frame == frame && step->position == position_of(minor, frame);
 }
 
+/// Whether nothing outside this step is left to check.
 INLINE bool ends_stack(int minor, const Walk *walk, const Step *step) {
-  return step == walk->steps + 1 && !caller_of(minor, step->frame);
+  return step->is_anchor || (step == walk->steps + 1 && !caller_of(minor, step->frame));
 }
+
+/// Anchors hold only while every allocation is walked, so this must follow any that was not.
+INLINE void forget_gil_walk(void) { gil_walk.top = gil_walk.steps; }
 
 INLINE Shortcut *shortcut_for(Shortcut *shortcuts, uint32_t parent, uint64_t position) {
   return &shortcuts[scramble(position + ((uint64_t)parent << 24)) >> (64 - SHORTCUT_BITS)];
@@ -73,13 +85,14 @@ INLINE bool recall_stack(int minor, PyThread *thread, uint32_t *stack) {
   PyFrame *frame = innermost_frame(minor, thread);
   if (UNLIKELY(!frame)) return false;
   PyFrame *caller = caller_of(minor, frame);
-  uint32_t parent = STACK_EMPTY;
+  const Step *step = gil_walk.top;
   if (LIKELY(caller)) {
-    const Step *step = gil_walk.top;
     if (UNLIKELY(gil_walk.era != stacks_era || !step_matches(minor, step, caller))) return false;
     if (UNLIKELY(!ends_stack(minor, &gil_walk, verify_callers(minor, step)))) return false;
-    parent = step->stack;
+  } else if (UNLIKELY(step != gil_walk.steps)) {
+    return false;
   }
+  uint32_t parent = step->stack;
   uint64_t position = position_of(minor, frame);
   const Shortcut *shortcut = shortcut_for(gil_shortcuts, parent, position);
   *stack = shortcut->stack;

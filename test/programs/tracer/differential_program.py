@@ -90,6 +90,45 @@ def recursion(kept):
         descend(kept, depth)
 
 
+SIZE = 41
+
+
+def leaf():
+    return b"x" * SIZE  # same
+
+
+def plain_caller():
+    return leaf()
+
+
+def with_cell(unused=None):
+    return plain_caller() if unused is None else lambda: unused
+
+
+def with_keywords(**_):
+    return plain_caller()
+
+
+def suspends_with_cell(unused=None):
+    while True:
+        yield plain_caller() if unused is None else lambda: unused
+
+
+def from_two_lines(call):
+    """Between the two blocks only entering `call` allocates, and its frame has the same address both times."""
+    first = call()
+    second = call()
+    return first, second
+
+
+def deep_callers(kept, depth=6):
+    if depth:
+        return deep_callers(kept, depth - 1)
+    for call in (plain_caller, with_cell, with_keywords, suspends_with_cell().__next__):
+        for _ in range(20):
+            kept.extend(from_two_lines(call))
+
+
 def threads(kept):
     def work():
         for _ in range(COUNT):
@@ -139,4 +178,4 @@ def numpy_buffers(kept):
 
 
 PARTS = [objects, resized, freed, reused, generators, coroutines, recursion, threads, libraries, long_statement]
-PARTS.append(numpy_buffers)
+PARTS += [deep_callers, numpy_buffers]
