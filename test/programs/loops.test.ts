@@ -1,4 +1,5 @@
 // Python 3.8 to 3.11 count iterations with a trace function, and later versions with sys.monitoring.
+import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { profile, scratch } from "../support/cli";
@@ -33,6 +34,76 @@ const PROGRAMS: Record<string, Record<string, string>> = {
   },
 };
 
+/** Before 3.12 a `for` loop's iterator is wrapped while it runs. All that this prints could show that. */
+const LOOP_HABITS = `import sys, traceback, weakref
+class Thing:
+    pass
+class Source:
+    def __init__(self, name, fails=False):
+        self.name, self.fails, self.count = name, fails, 0
+    def __iter__(self):
+        return self
+    def __next__(self):
+        self.count += 1
+        if self.count > 300:
+            raise ValueError(sys._getframe(1).f_code.co_name) if self.fails else StopIteration
+        return self.count
+    def __eq__(self, other):
+        print("compared")
+    def __del__(self):
+        print("dropped", self.name, self.count, sys._getframe(1).f_code.co_name)
+def numbers():
+    try:
+        for n in range(1000):
+            yield n
+            if n == 400:
+                raise KeyError(n)
+    finally:
+        print("closed")
+def exhausts():
+    things = []
+    for n in Source("exhausted"):
+        thing = Thing()
+        things.append(weakref.ref(thing))
+    else:
+        print("alive", sum(each() is not None for each in things))
+def keeps_none():
+    things, most = [], 0
+    for n in range(300):
+        thing = Thing()
+        things.append(weakref.ref(thing))
+        most = max(most, sum(each() is not None for each in things[:-2]))
+    print("outlived", most)
+def holds_locals():
+    early = 1
+    variables = locals()
+    for n in range(300):
+        total = variables["early"]
+def returns():
+    for n in Source("returned"):
+        if n == 200:
+            return n
+def breaks():
+    for n in numbers():
+        if n == 300:
+            break
+    print("after")
+def raises():
+    for n in range(300):
+        n += 1
+        1 / (n - 250)
+def source_fails():
+    for n in Source("failed", fails=True):
+        pass
+def generator_fails():
+    for n in numbers():
+        pass
+${["exhausts", "keeps_none", "holds_locals", "returns", "breaks", "raises", "source_fails", "generator_fails"]
+  .map((name) => `try:\n    print(${name}())\nexcept Exception:\n    print(traceback.format_exc())`)
+  .join("\n")}
+print(sys.gettrace())
+`;
+
 function write(files: Record<string, string>) {
   const sources = Object.entries(files).map(([name, text]) => [name, PRELUDE + text] as const);
   const folder = scratch(Object.fromEntries(sources));
@@ -43,7 +114,7 @@ function write(files: Record<string, string>) {
 
 describe.each([
   ["the default Python", defaultPython],
-  ...["py38", "py310", "py312", "py315"].map((name) => [name, pythonOf(name)]),
+  ...["py38", "py310", "py311", "py312", "py315"].map((name) => [name, pythonOf(name)]),
 ])("on %s", (_, python) => {
   it.skipIf(!python).each(Object.keys(PROGRAMS))("finds the loop %s", async (name) => {
     const { script, site } = write(PROGRAMS[name]);
@@ -71,6 +142,21 @@ describe.each([
     const { report } = await profile([script], { python, flags: ["--step", `${site.file}:${site.line}`] });
     expect(report.loop).toEqual({ ...site, iterations: 300 });
     expect(report.findings[0].blocksPerIteration).toBeCloseTo(1, 1);
+  });
+
+  it.skipIf(!python)("changes nothing that a loop or its iterator can see", async () => {
+    const script = join(scratch({ "main.py": LOOP_HABITS }), "main.py");
+    const plain = execFileSync(python as string, [script], { encoding: "utf8" });
+    expect(await profile([script], { python })).toMatchObject({ stdout: plain, stderr: "" });
+  });
+
+  it.skipIf(!python)("names what a loop's frame holds when the loop breaks off", async () => {
+    const { script, site } = write({
+      "main.py": `def main():\n    kept = []\n    for n in range(999):  # loop\n        if n == 300:\n            break\n        ${GROW}\nmain()\n`,
+    });
+    const { report } = await profile([script], { python });
+    expect(report.loop).toEqual({ ...site, iterations: 300 });
+    expect(report.findings[0].heldBy).toContain("main() local kept");
   });
 
   it.skipIf(!python)("loses no update of a closure variable that threads share", async () => {

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Callable
+
     from .loops.loop import Loop
 
 SHORTEST_REST, _LONGEST_REST = 0.025, 0.1
 _SHORTEST_INTERVAL = 0.015
 _CHEAP_SNAPSHOT, _BEARABLE_SNAPSHOT = 0.02, 0.3
 _SNAPSHOTS_FOR_A_VERDICT = 12
+_SHARE_OF_TIME = 0.01
 _MAX_COUNT_BASED_SNAPSHOTS = 300
 _MAX_INSPECTION_SECONDS = 30.0
 _SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.25, 3.0
@@ -32,6 +35,7 @@ class SnapshotPacing:
         self._started = self._last = now
         self._pays_for_changes_only = pays_for_changes_only
         self._cost = 0.0
+        self._timer_rests_until = now
         self._count_based = self._module_count = self._since_imports = 0
         self._importing_until = now
         self._loop_sampled_at: float | None = None
@@ -39,7 +43,9 @@ class SnapshotPacing:
     def taken(self, now: float, cost: float, loop: Loop | None) -> None:
         self._last, self._cost = now, cost
         self._since_imports += 1
-        if loop is not None:
+        if loop is None:
+            self._timer_rests_until = now + cost / _SHARE_OF_TIME
+        else:
             loop.sampled_at = self._loop_sampled_at = now
             loop.sampled_count = loop.count
             loop.samples += 1
@@ -57,8 +63,8 @@ class SnapshotPacing:
 
     def wait_at(self, loop: Loop, now: float) -> float:
         """Seconds until a boundary of this loop should take a snapshot."""
-        # A verdict needs a dozen snapshots however costly they are. After that they take 3% of the time.
-        wait = max(interval_at(now - loop.first_seen), self._cost * min(30.0, (loop.samples / 6) ** 2))
+        # A verdict needs a dozen snapshots however costly they are. After that their share of the time falls.
+        wait = max(interval_at(now - loop.first_seen), self._cost * min(1 / _SHARE_OF_TIME, (loop.samples / 6) ** 2))
         if loop.enclosing and not loop.chosen:
             return max(self._last, loop.first_seen) + 2 * wait - now
         if self._is_due_by_count(loop, now):
@@ -78,7 +84,7 @@ class SnapshotPacing:
         has_doubled = loop.count >= 2 * loop.sampled_count and loop.samples < _SNAPSHOTS_FOR_A_VERDICT
         return self._cost < (_BEARABLE_SNAPSHOT if has_doubled else _CHEAP_SNAPSHOT)
 
-    def timer_is_due(self, now: float, module_count: int) -> bool:
+    def timer_is_due(self, now: float, module_count: int, is_in_loop: Callable[[], bool]) -> bool:
         # Snapshots during imports tell nothing. Once those are over, the first dozen come as early as a loop's.
         if module_count != self._module_count:
             self._module_count, self._since_imports = module_count, 0
@@ -87,7 +93,10 @@ class SnapshotPacing:
         share = min(20.0, 0.5 + (self._since_imports / 5) ** 2) if is_hurried else 20.0
         wait = max(2 * interval_at(now - self._started), share * self._cost)
         # A loop's boundary is the better place, so give it the time to come.
-        return now - self._last >= (wait if self._loop_sampled_at is None else 2 * wait)
+        if now - self._last < (wait if self._loop_sampled_at is None else 2 * wait):
+            return False
+        # In the middle of an iteration the tracer reports every temporary, at many times a boundary's cost.
+        return now >= self._timer_rests_until or not (self._pays_for_changes_only and is_in_loop())
 
 
 class InspectionPacing:

@@ -235,7 +235,7 @@ class Session:
         self.hooks.poll()
         self.devices.poll()
         self.recorder.flush()
-        if self.pacing.timer_is_due(self.now(), len(sys.modules)):
+        if self.pacing.timer_is_due(self.now(), len(sys.modules), self.loops.is_in_loop):
             self.hooks.find_running_loops()
             self.snapshot()
         if self._inspector.pacing.timer_is_due(self.now()) and not self.pacing.is_importing():

@@ -43,6 +43,10 @@ class Framework:
     #: What such walks may take at the start of a run, beyond their share of its time.
     spare_seconds = 0.25
 
+    def time_share(self) -> float:
+        """The share of the time that they may take from then on."""
+        return 0.02
+
     def is_ready(self) -> bool:
         """Whether the program has itself initialised the framework, in this process."""
         raise NotImplementedError

@@ -12,9 +12,6 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Hashable
 
-#: The share of the time that a costly framework's counts may take.
-TIME_SHARE = 0.02
-
 
 class ArrayGroup:
     """Buffers of one line, shape and dtype on one device."""
@@ -57,7 +54,7 @@ class Ledger:
         if now >= self._early_due and sum(use.live for use in self.framework.allocators()) > self._highest:
             self._early_counts += 1
             return True
-        return last and self._spent < self.framework.spare_seconds + (now - self._started) * TIME_SHARE
+        return last and self._spent < self.framework.spare_seconds + (now - self._started) * self.framework.time_share()
 
     def count(self, keep_arrays: bool = False) -> list[ArrayGroup]:
         started = thread_time()
@@ -117,5 +114,5 @@ class Ledger:
         now = monotonic()
         self._spent += cost
         # The first counts come sooner, so that a short run has enough of them for a trend.
-        self._due = now + cost / TIME_SHARE * min(1.0, self._spent / self.framework.spare_seconds)
+        self._due = now + cost / self.framework.time_share() * min(1.0, self._spent / self.framework.spare_seconds)
         self._early_due = now + cost * (self._early_counts / 8) ** 2

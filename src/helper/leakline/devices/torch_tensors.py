@@ -32,9 +32,12 @@ class TorchTensors(Framework):
         self._session = session
         self._inherited = forked and "torch" in modules
         if session.engine.traces_native:
-            self.spare_seconds = 0.05  # It sees the host's tensors at every snapshot, so no verdict waits for these.
+            self.spare_seconds = 0.02  # It sees the host's tensors at every snapshot, so no verdict waits for these.
         self._torch: Any = None
         self._base: Any = None
+
+    def time_share(self) -> float:
+        return 0.004 if self._session.engine.traces_native and not self._has_cuda() else super().time_share()
 
     def is_ready(self) -> bool:
         if self._torch is None:

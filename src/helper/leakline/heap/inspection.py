@@ -97,7 +97,9 @@ def _look(
     user_files, objects = find_user_files(session), affordable_objects()
     with OtherThreadsWaiting(seconds), Untraced(session.engine.name):
         budget = Budget(seconds, objects)
-        survey = Survey(session, user_files, budget.part(_SHARE_FOR_THE_WALK), limits, libraries_last=on_timer, guppy=guppy)
+        survey = Survey(
+            session, user_files, budget.part(_SHARE_FOR_THE_WALK), limits, libraries_last=on_timer, guppy=guppy
+        )
         try:
             walk = survey.walk
             census = largest(census_of(walk), _CENSUS_ROWS)

@@ -11,6 +11,7 @@ from operator import gt, sub
 from sys import _current_frames, getallocatedblocks, getrefcount, modules
 from types import BuiltinFunctionType, ModuleType
 
+from ..loops.counted_iterator import unwrapped
 from .budget import Budget
 from .frames import FRAMES_READABLE, temporary_addresses
 from .frozen import has_frozen, unreached_frozen
@@ -200,7 +201,7 @@ class Survey:
     def _follow_named_holders(self, held: list[object]) -> None:
         by_id = dict(zip(map(id, held), held))
         for frame, thread in self._frames.items():
-            found = [by_id[address] for address in temporary_addresses(frame) if address in by_id]
+            found = [unwrapped(by_id[address]) for address in temporary_addresses(frame) if address in by_id]
             self._add(found, Root(TEMPORARY, frame=frame, thread=thread))
         self._add(
             [obj for obj in held if type_name(obj) in (CONTEXT_TABLE, "_contextvars.Context", "Context")], Root(CONTEXT)
@@ -258,7 +259,9 @@ def _modules_by_owner(user_files: set[str]) -> list[list[Module]]:
     for name, namespace in _modules():
         file = namespace.get("__file__")
         is_users = type(file) is str and file in user_files
-        groups[0 if name == "__main__" else 1 if is_users else 3 if name.startswith("_") else 2].append((name, namespace))
+        groups[0 if name == "__main__" else 1 if is_users else 3 if name.startswith("_") else 2].append(
+            (name, namespace)
+        )
     return groups
 
 

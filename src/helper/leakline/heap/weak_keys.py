@@ -57,7 +57,9 @@ class WeakKeys:
             if key is None:
                 continue
             if self._positions is None:
-                self._positions = self._walk.positions_of({key for keys in self._keys.values() for key in keys.values()})
+                self._positions = self._walk.positions_of(
+                    {key for keys in self._keys.values() for key in keys.values()}
+                )
             if key in self._positions:
                 return self._positions[key]
         return None

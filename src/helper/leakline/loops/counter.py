@@ -93,6 +93,12 @@ class LoopCounter:
             return True
         return any(outer.count >= ESTABLISHED for outer in loop.enclosing)
 
+    def overshadows_all_inside(self, loop: Loop) -> bool:
+        """Whether nothing that runs within this loop needs to be seen any more."""
+        config = self._session.config
+        is_leading = loop.kind == "statement" and loop.count >= ESTABLISHED and not loop.retired
+        return is_leading and config.debugger is None and (loop.chosen or not config.step)
+
     def _is_not_worth_counting(self, loop: Loop) -> bool:
         if loop.chosen:
             return False

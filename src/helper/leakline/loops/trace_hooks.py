@@ -1,19 +1,23 @@
 from __future__ import annotations
 
 import sys
+from _thread import get_ident
+from _weakref import ref
 from functools import partial
 from opcode import opmap
 from types import ModuleType
 
+from ..heap.frames import drop_copied_variables
 from .bytecode import IMPORTS
-from .loop import ESTABLISHED, CodeLoops
+from .counted_iterator import place_of_iterator, wrap_iterator
+from .loop import ESTABLISHED, CodeLoops, Loop
 from .running_frames import for_each_running_frame
 from .trace_switch import TraceSwitch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
-    from typing import Any, Callable
+    from typing import Any, Callable, Iterator
 
     from .counter import LoopCounter
 
@@ -21,7 +25,8 @@ if TYPE_CHECKING:
 _CALLS_PER_SEARCH = 600
 _CALLS_TO_FIRST_TEST, _CALLS_PER_TEST = 20_000_000, 20_000
 _MAX_TRACED_FRAMES_WITHOUT_LOOP = 8
-_CAN_SUSPEND = 0x20 | 0x80 | 0x200  # CO_GENERATOR, CO_COROUTINE, CO_ASYNC_GENERATOR
+_IS_GENERATOR = 0x20
+_CAN_SUSPEND = _IS_GENERATOR | 0x80 | 0x200  # CO_COROUTINE, CO_ASYNC_GENERATOR
 _RETURN_VALUE = opmap["RETURN_VALUE"]
 _WRITES_LOCALS_BACK = sys.version_info < (3, 11)
 
@@ -48,6 +53,10 @@ class TraceHooks:
         self._running = self._threads_hooked = self._main_has_begun = False
         self._wanted: Callable[[CodeType], bool] | None = None
         self._on_watched_line: Callable[[FrameType, int], None] | None = None
+        #: The threads whose loop is counted through its iterator, with no tracing.
+        self._resting: set[int] = set()
+        #: The trace functions that generators and coroutines have now.
+        self._of_suspendable: set[object] = set()
 
     def start(self) -> None:
         self._running = True
@@ -67,7 +76,7 @@ class TraceHooks:
 
     def find_running_loops(self) -> None:
         """For a loop that the search missed, because a library called it from far down."""
-        for_each_running_frame(self._attach)
+        for_each_running_frame(self._attach, except_in_threads=self._resting)
 
     def watch_lines(self, wanted: Callable[[CodeType], bool] | None, on_line: Callable[[FrameType, int], None]) -> None:
         self._wanted, self._on_watched_line = wanted, on_line
@@ -146,6 +155,42 @@ class TraceHooks:
         else:
             self._end_search()
 
+    def _may_rest_during(self, loop: Loop) -> bool:
+        # Code that takes turns with the loop does not run within it. And before 3.10 a frame that has a trace function
+        # learns its line only from tracing, so a resumed generator would show a stale one in tracebacks.
+        takes_turns = bool(self._of_suspendable) or "greenlet" in sys.modules
+        return not takes_turns and self._counter.overshadows_all_inside(loop) and self._switch.can_rest()
+
+    def _rest_during(self, loop: Loop, frame: FrameType) -> None:
+        place = place_of_iterator(frame)
+        if place is None:
+            return
+        counter, thread, frame_id, trace_function = self._counter, get_ident(), id(frame), frame.f_trace
+        is_counted_already = True
+
+        def before_item(iterator: Iterator[object]) -> Iterator[object]:
+            nonlocal is_counted_already
+            if is_counted_already:
+                is_counted_already = False
+                if _WRITES_LOCALS_BACK:
+                    drop_copied_variables(sys._getframe(1))
+            elif not loop.retired:
+                loop.count += 1
+                if loop.count >= loop.alarm and self._running:
+                    counter.at_boundary(loop, sys._getframe(1))
+            return iterator
+
+        def on_end(dropping: FrameType | None) -> None:
+            self._resting.discard(thread)
+            if self._running and dropping is not None and id(dropping) == frame_id and sys.gettrace() is None:
+                dropping.f_trace = trace_function
+                self._switch.resume()
+
+        wrap_iterator(place, before_item, on_end)
+        self._resting.add(thread)
+        frame.f_trace = None
+        self._switch.switch_off()
+
     def _trace_function(self, first_frame: FrameType, known: CodeLoops) -> Any:
         code, previous, raised_at = first_frame.f_code, first_frame.f_lasti, -1
         by_target, counter = known.by_target, self._counter
@@ -156,7 +201,7 @@ class TraceHooks:
             nonlocal previous, raised_at
             _guard = needs_guard and _RefreshLocals(getattr, frame, "f_locals")
             try:
-                offset = frame.f_lasti
+                offset, alarmed = frame.f_lasti, None
                 if event == "line":
                     if offset <= previous and offset in by_target:
                         loop = by_target[offset]
@@ -164,6 +209,7 @@ class TraceHooks:
                             loop.count += 1
                             if loop.count >= loop.alarm and self._running:
                                 counter.at_boundary(loop, frame)
+                                alarmed = loop
                     previous = offset
                     if frame.f_lineno not in settled and self._running:
                         self._at_unsettled_line(known, frame.f_lineno, settled)
@@ -171,12 +217,16 @@ class TraceHooks:
                         if self._is_watched(code):
                             self._on_watched_line(frame, frame.f_lineno)
                         self._switch.see_new_frames()
+                    elif alarmed is not None and self._running and self._may_rest_during(alarmed):
+                        self._rest_during(alarmed, frame)
                 elif event == "exception":
                     raised_at = offset
                 elif event == "return" and self._running:
                     returned = code.co_code[offset] == _RETURN_VALUE
                     if returned or not code.co_flags & _CAN_SUSPEND or raised_at == offset:
                         counter.at_frame_end(known, by_exception=not returned)
+                    elif code.co_flags & _IS_GENERATOR and known.loops and not known.is_counted() and not self._wanted:
+                        frame.f_trace = None  # So that tracing can rest in the loop that it feeds.
                     if code.co_name == "<module>" and not self._main_has_begun:
                         self._search(sys.maxsize)  # That was a sitecustomize, or the package of a `-m` module.
             except (KeyboardInterrupt, SystemExit):
@@ -184,4 +234,6 @@ class TraceHooks:
                 counter.at_frame_end(known, by_exception=True)
                 raise
 
+        if code.co_flags & _CAN_SUSPEND:
+            self._of_suspendable.add(ref(on_event, self._of_suspendable.discard))
         return on_event

@@ -7,7 +7,7 @@ while the frames that already have an `f_trace` go on reporting.
 
 from __future__ import annotations
 
-from sys import gettrace, settrace
+from sys import getprofile, gettrace, settrace
 
 from ..c_api import ctypes, python_function
 
@@ -37,6 +37,15 @@ class TraceSwitch:
             words = list((ctypes.c_size_t * 16).from_address(_thread_state()))
             self._trampoline = words[words.index(id(self.on_call)) - 2] if id(self.on_call) in words else 0
         if self._trampoline:
+            _set_c_trace(self._trampoline, None)
+
+    def can_rest(self) -> bool:
+        """Only from the mode that ignores new frames. A profiler of the program's would see our counting."""
+        return bool(self._trampoline) and gettrace() is None and getprofile() is None
+
+    def resume(self) -> None:
+        """After a rest, unless the program has set a trace function meanwhile."""
+        if gettrace() is None:
             _set_c_trace(self._trampoline, None)
 
     def switch_off(self) -> None:
