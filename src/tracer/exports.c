@@ -71,6 +71,7 @@ EXPORT TableMemory *leakline_table_memory(void) { return &table_memory; }
 EXPORT void leakline_report_changes(void) {
   if (!recording) return;
   free_lists_reclaim_tracer();
+  python_hooks_free_spares();
   numpy_hook_now();
   report_changes();
 }

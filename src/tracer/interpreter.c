@@ -33,8 +33,15 @@ bool interpreter_connect(FindSymbol find, void *library, int minor) {
     FIND(set_reference_tracer, "PyRefTracer_SetTracer");
   }
 #undef FIND
+  python.allocator_name = find(library, "_PyMem_GetCurrentAllocatorName");
   if (found) python.interpreter = FIELD(void *, python.thread_with_gil(), THREAD_INTERPRETER);
   return found;
+}
+
+bool uses_plain_pymalloc(void) {
+  const char *name = python.allocator_name ? python.allocator_name() : NULL, *wanted = "pymalloc";
+  while (name && *wanted && *name == *wanted) name++, wanted++;
+  return name && *name == *wanted;
 }
 
 PyObject *code_of(PyFrame *frame, int *offset) {

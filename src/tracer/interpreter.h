@@ -77,6 +77,8 @@ typedef struct {
   PyThread *(*thread_with_gil)(void);
   PyThread *(*own_thread)(void);
   int (*is_finalizing)(void);
+  /// May be NULL.
+  const char *(*allocator_name)(void);
   void (*get_allocator)(int domain, Allocator *);
   void (*set_allocator)(int domain, Allocator *);
   void (*get_arena_allocator)(ArenaAllocator *);
@@ -96,6 +98,9 @@ extern Python python;
 
 /// Needs the GIL.
 bool interpreter_connect(FindSymbol find, void *library, int minor);
+
+/// With no hooks on it, such as those of `-X dev`.
+bool uses_plain_pymalloc(void);
 
 INLINE PyObject *type_of(const PyObject *object) { return FIELD(PyObject *, object, OBJECT_TYPE); }
 INLINE bool in_traced_interpreter(PyThread *thread) {

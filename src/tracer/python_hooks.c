@@ -4,20 +4,21 @@
 #include "muting.h"
 #include "python_blocks.h"
 #include "shared_hooks.h"
+#include "spare_blocks.h"
 
 enum { DOMAIN_RAW, DOMAIN_MEM, DOMAIN_OBJECT, DOMAINS };
 
+Spares spares[LARGEST_POOLED_BLOCK / SIZE_STEP];
+size_t largest_spare;
 static Allocator wrapped[DOMAINS];
 static ArenaAllocator wrapped_arenas;
 static Destructor wrapped_code_dealloc;
-/// The last thread found to be unmuted, while recording.
-static PyThread *ordinary_thread;
 /// The last block allocated, until an object is made in it.
 static uintptr_t fresh_block;
 /// Set for good once an interpreter that may have its own GIL has allocated.
 static bool has_other_gils;
 
-void python_hooks_recheck_thread(void) { ordinary_thread = NULL; }
+void python_hooks_recheck_thread(void) { __atomic_store_n(&ordinary_thread, NULL, __ATOMIC_RELAXED); }
 
 // Another interpreter may have a GIL of its own, so it must not touch what this one's guards.
 INLINE bool is_traced(PyThread *thread) {
@@ -35,7 +36,7 @@ static uint32_t current_stack(PyThread *thread) {
   if (UNLIKELY(thread != ordinary_thread)) {
     if (!recording) return STACK_LOST;
     if (is_muted(thread)) return STACK_OF_HELPER;
-    ordinary_thread = thread;
+    __atomic_store_n(&ordinary_thread, thread, __ATOMIC_RELAXED);
     forget_gil_walk();
   }
   return stack_with_gil(thread);
@@ -72,17 +73,23 @@ __attribute__((noinline)) static void record_rarer_block(PyThread *thread, void 
 INLINE void *traced_malloc(int minor, const Allocator *next, size_t size) {
   PyThread *thread = python.thread_with_gil();
   if (!is_traced(thread)) return next->malloc(next->context, size);
-  enter_allocator_with_gil();
-  void *block = next->malloc(next->context, size);
-  leave_allocator_with_gil();
-  return LIKELY(block) ? record_block(minor, thread, block, size) : NULL;
+  note_python_ran();
+  void *block = spare_take(size);
+  if (UNLIKELY(!block)) {
+    enter_allocator_with_gil();
+    block = next->malloc(next->context, with_room_for_class(size));
+    leave_allocator_with_gil();
+    if (UNLIKELY(!block)) return NULL;
+  }
+  return record_block(minor, thread, block, size);
 }
 
 static void *traced_calloc(const Allocator *next, size_t count, size_t size) {
   PyThread *thread = python.thread_with_gil();
   if (!is_traced(thread)) return next->calloc(next->context, count, size);
   enter_allocator_with_gil();
-  void *block = next->calloc(next->context, count, size);
+  // Python has made sure that the product does not overflow.
+  void *block = next->calloc(next->context, 1, with_room_for_class(count * size));
   if (block) record_rarer_block(thread, block, count * size);
   leave_allocator_with_gil();
   return block;
@@ -98,7 +105,7 @@ static void *traced_realloc(const Allocator *next, void *old, size_t size) {
   enter_allocator_with_gil();
   uint32_t old_stack = STACK_LOST;
   size_t old_size = old ? remove_block((uintptr_t)old, &old_stack) : 0;
-  void *block = next->realloc(next->context, old, size);
+  void *block = next->realloc(next->context, old, with_room_for_class(size));
   if (block) record_rarer_block(thread, block, size);
   else if (old) add_block((uintptr_t)old, old_size, old_stack);
   leave_allocator_with_gil();
@@ -123,6 +130,7 @@ INLINE void traced_free(const Allocator *next, void *block) {
   YoungBlock *place = young_place((uintptr_t)block);
   if (UNLIKELY(place->address != (uintptr_t)block)) return free_older_block(next, block);
   place->address = 0;
+  if (LIKELY(spare_keep(block, place->size))) return;
   if (UNLIKELY(place->size > LARGEST_POOLED_BLOCK)) return free_unseen(next, block);
   next->free(next->context, block);
 }
@@ -211,7 +219,14 @@ int blame_reused_object(PyObject *object, int event, void *unused) {
   return 0;
 }
 
+void python_hooks_free_spares(void) {
+  for (size_t size = SIZE_STEP; size <= largest_spare; size += SIZE_STEP) {
+    for (void *block; (block = spare_take(size));) free_unseen(&wrapped[DOMAIN_OBJECT], block);
+  }
+}
+
 void python_hooks_install(void) {
+  if (uses_plain_pymalloc()) largest_spare = LARGEST_POOLED_BLOCK;
   wrapped_code_dealloc = FIELD(Destructor, python.code_type, TYPE_DEALLOC);
   FIELD(Destructor, python.code_type, TYPE_DEALLOC) = code_dealloc;
   python.get_arena_allocator(&wrapped_arenas);
@@ -224,6 +239,8 @@ void python_hooks_install(void) {
 }
 
 void python_hooks_withdraw(void) {
+  python_hooks_free_spares();
+  largest_spare = 0;
   for (int domain = DOMAIN_MEM; domain < DOMAINS; domain++) {
     Allocator current;
     python.get_allocator(domain, &current);

@@ -8,6 +8,7 @@
 enum { FRAMES_CHECKED_IN_NATIVE_CALL = 8, SHALLOWEST_ANCHOR = 4 };
 
 Walk gil_walk;
+PyThread *ordinary_thread;
 Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
 static Shortcut shared_shortcuts[1 << SHORTCUT_BITS];
 
@@ -135,9 +136,23 @@ __attribute__((noinline)) static uint32_t walk_with_lock(ThreadSlot *slot, PyFra
   return slot->stack;
 }
 
+INLINE bool python_ran_lately(void) {
+#ifdef __linux__
+  return thread_flags.python_ran;
+#else
+  return false;
+#endif
+}
+
+INLINE bool holds_gil_as_ordinary(PyThread *thread) {
+  return thread == python.thread_with_gil() && thread == __atomic_load_n(&ordinary_thread, __ATOMIC_RELAXED);
+}
+
 // The thread may not hold the GIL. Its frames stay still, since only a thread itself changes them.
 INLINE uint32_t walk_shared(int minor, ThreadSlot *slot, PyThread *thread, Total total) {
   if (__atomic_load_n(&walks_are_closed, __ATOMIC_RELAXED) || python.is_finalizing()) return STACK_LOST;
+  uint32_t recalled;
+  if (python_ran_lately() && holds_gil_as_ordinary(thread) && recall_stack(minor, thread, &recalled)) return recalled;
   if (is_muted(thread)) return STACK_OF_HELPER;
   PyFrame *frame = in_traced_interpreter(thread) ? innermost_frame(minor, thread) : NULL;
   if (!frame) return STACK_EMPTY;

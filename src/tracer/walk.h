@@ -40,6 +40,9 @@ enum { SHORTCUT_BITS = 15 };
 extern Walk gil_walk;
 extern Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
 
+/// The last thread found to be unmuted, while recording. `gil_walk` is this thread's.
+extern PyThread *ordinary_thread;
+
 /// Whether the step outside this one holds too. A remembered frame is read only once it is known to be alive.
 INLINE bool caller_holds(int minor, const Step *step) {
   // It goes on from the remembered pointer: from the one in the frame, each load would wait for the last.

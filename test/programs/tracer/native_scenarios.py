@@ -30,6 +30,22 @@ malloc, free = declared("malloc", c_size_t), declared("free", c_void_p)
 map_pages = declared("mmap", c_void_p, c_size_t, c_int, c_int, c_int, c_long)
 
 
+def spare_blocks_have_room():
+    """A block that Python shrank stays with malloc, and may be handed out again for any size of its class."""
+    allocate = declared("PyObject_Malloc", c_size_t, library=ctypes.pythonapi)
+    resize = declared("PyObject_Realloc", c_void_p, c_size_t, library=ctypes.pythonapi)
+    release = declared("PyObject_Free", c_void_p, library=ctypes.pythonapi)
+    usable_size, reused = declared("malloc_usable_size", c_void_p), 0
+    Ledger()
+    for size in range(16 * 20 + 1, 512, 16):
+        shrunk = resize(allocate(4000), size)
+        release(shrunk)
+        larger = allocate(size + 15)
+        reused += larger == shrunk
+        assert larger != shrunk or usable_size(larger) >= size + 15, size
+    assert reused or "PYTHONMALLOC" in os.environ
+
+
 def malloc_family():
     calloc, realloc = declared("calloc", c_size_t, c_size_t), declared("realloc", c_void_p, c_size_t)
     aligned_alloc = declared("aligned_alloc", c_size_t, c_size_t)

@@ -11,7 +11,7 @@ from ..c_api import ctypes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Iterable
 
 WORD = tuple.__itemsize__
 
@@ -35,6 +35,15 @@ def words_at(address: int, count: int) -> list[int]:
     first = address // WORD - 1
     words: list[int] = _words[first : first + count].tolist()
     return words
+
+
+def addresses_in(objects: list[object]) -> Iterable[int]:
+    """As `map(id, objects)`, without a cache miss for each object. The list must not change meanwhile."""
+    if _words is None or not objects:
+        return map(id, objects)
+    first = words_at(id(objects) + list.__basicsize__ - 2 * WORD, 1)[0] // WORD - 1  # ob_item
+    addresses: Iterable[int] = _words[first : first + len(objects)]
+    return addresses
 
 
 def object_at(address: int) -> object:

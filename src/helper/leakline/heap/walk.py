@@ -11,6 +11,7 @@ from .budget import Budget
 from .hidden_links import hidden_links_of
 from .limits import WEAK_KEY_DICTIONARY, limited_stores, may_be_limited
 from .objects import base_named
+from .raw_memory import addresses_in
 from .referents import get_referents
 
 TYPE_CHECKING = False
@@ -140,7 +141,7 @@ class Walk:
 
     def positions_of(self, ids: Collection[int]) -> dict[int, int]:
         """By `id`, for those that were found."""
-        positions = islice(compress(count(), map(ids.__contains__, map(id, self.objects))), len(ids))
+        positions = islice(compress(count(), map(ids.__contains__, addresses_in(self.objects))), len(ids))
         return {id(self.objects[position]): position for position in positions}
 
     def depth_of(self, position: int) -> int:
