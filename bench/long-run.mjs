@@ -66,7 +66,7 @@ function stacksRecord(p, count) {
 }
 
 /** As `interval_at` in the helper's pacing.py. */
-const sampleInterval = (age) => Math.max(0.015, Math.min(age / 50, Math.max(1, age / 300), 60));
+const sampleInterval = (age) => Math.max(0.015, Math.min(age / 50, Math.max(1, age / 100), 120));
 
 class SyntheticProcess {
   constructor(index, stackCount) {

@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { reportOn } from "./analyse";
+import { ChangeLog } from "./change-log";
 import type { RecordedProcess, Resident, Run } from "./run";
 import { NO_STACK, StackTable } from "./stacks";
 
@@ -26,12 +27,14 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, resident }: Options =
         const frame = { file, line: Number(line), function: "f", isUser: file === "app.py" };
         return stacks.internStack(parent, stacks.internFrame(frame));
       }, NO_STACK);
+  const changes = new ChangeLog();
   const samples = Array.from({ length: 100 }, (_, at) => {
     const iteration = 10 * (at + 1);
-    const changes = Object.entries(lines).flatMap(([stack, live]) => {
+    for (const [stack, live] of Object.entries(lines)) {
       const [now, before] = [live(iteration), at === 0 ? [0, 0] : live(iteration - 10)];
-      return [stackOf(stack), memory, now[0] - before[0], now[1] - before[1]];
-    });
+      changes.add(changes.newSlot(stackOf(stack), memory), now[0] - before[0], now[1] - before[1]);
+    }
+    changes.endSample();
     const traced = Object.values(lines).reduce((total, live) => total + live(iteration)[0], 0);
     const figures = { anonymous: 20 * MIB + traced, file: 0, own: 0, allocatorInUse: 0, allocatorKept: 0 };
     Object.assign(figures, resident?.(iteration, traced));
@@ -40,8 +43,7 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, resident }: Options =
       paused: 0,
       busy: null,
       atLoop: hasLoop ? 0 : null,
-      iterations: new Map(hasLoop ? [[0, iteration]] : []),
-      changes,
+      iterations: hasLoop ? [0, iteration] : [],
       resident: { ...figures, total: figures.anonymous + figures.file },
     };
   });
@@ -51,7 +53,7 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, resident }: Options =
     python: { version: "3.13.1", executable: "python", platform: "linux" },
     memoryLimit: { bytes: 1024 * MIB, usedBytes: 24 * MIB, source: "cgroup" },
     loops: [{ id: 0, file: "app.py", line: 1, endLine: 9, function: "f", kind: "loop", chosen: false, depth: 0 }],
-    ...{ settings: {}, packages: {}, samples, inspections: [], devices: [] },
+    ...{ settings: {}, packages: {}, samples, changes, inspections: [], devices: [] },
   };
   const blank = { command: null, label: null, usage: [], marks: [], notes: [], exit: null };
   return { startedAt: 0, recordedBy: "0.1.0", stacks, files: new Map(), processes: [process], ...blank };

@@ -1,4 +1,5 @@
 // A recording as plain data. Times are seconds since the run started; stacks are ids in `Run.stacks`.
+import type { ChangeLog } from "./change-log";
 import type { DeviceSample } from "./devices/sample";
 import type { Inspection } from "./holders/inspection";
 import type { ProcessUsage } from "./processes/usage";
@@ -87,6 +88,7 @@ export interface RecordedProcess {
   packages: Record<string, string>;
   loops: Loop[];
   samples: Sample[];
+  changes: ChangeLog;
   inspections: Inspection[];
   devices: DeviceSample[];
 }
@@ -117,10 +119,8 @@ export interface Sample {
   busy: number | null;
   /** The loop at whose boundary the sample was taken, or null for a timer. */
   atLoop: number | null;
-  /** Completed iterations so far, of the loops whose count changed since the previous sample. */
-  iterations: ReadonlyMap<number, number>;
-  /** Since the previous sample, in fours: stack, index in MEMORY_KINDS, change in bytes, change in blocks. */
-  changes: ArrayLike<number>;
+  /** In pairs: each loop whose count changed since the previous sample, and its completed iterations so far. */
+  iterations: readonly number[];
   resident: Resident | null;
 }
 

@@ -19,8 +19,8 @@ export function siteKey(site: Site): string {
 /** The call stacks of a run as one tree, shared by its processes. A parent's id is below its children's. */
 export class StackTable {
   readonly frames: Frame[] = [];
-  private readonly frameIds = new Map<string, number>();
-  private readonly lineIds = new Map<string, number>();
+  /** By file and line: the frames of each function there. The first one's id also numbers the line. */
+  private readonly framesAt = new Map<string, Map<number, Map<string, number>>>();
   private readonly lineOfFrame: number[] = [];
   private readonly parents: number[] = [NO_STACK];
   private readonly frameOfStack: number[] = [-1];
@@ -34,15 +34,14 @@ export class StackTable {
   }
 
   internFrame(frame: Frame): number {
-    const key = `${frame.line}:${frame.function}\0${frame.file}`;
-    let id = this.frameIds.get(key);
+    const lines = this.framesAt.get(frame.file) ?? new Map<number, Map<string, number>>();
+    const functions = lines.get(frame.line) ?? new Map<string, number>();
+    let id = functions.get(frame.function);
     if (id === undefined) {
       id = this.frames.push(frame) - 1;
-      this.frameIds.set(key, id);
+      this.framesAt.set(frame.file, lines.set(frame.line, functions.set(frame.function, id)));
       this.stacksOfFrame.push(new Map());
-      const line = this.lineIds.get(siteKey(frame)) ?? this.lineIds.size;
-      this.lineIds.set(siteKey(frame), line);
-      this.lineOfFrame.push(line);
+      this.lineOfFrame.push(functions.values().next().value as number);
     }
     return id;
   }

@@ -1,78 +1,101 @@
-import { MEMORY_KINDS, type MemoryKind, type Sample } from "../run";
-import { KeySlots } from "./key-slots";
+import { type ChangeLog, memoryOfKey } from "../change-log";
+import { MEMORY_KINDS, type MemoryKind } from "../run";
 
 export interface Totals {
   bytes: number[];
   blocks: number[];
 }
 
-/** One number for a stack and a kind of memory, as an index into MEMORY_KINDS. */
-export const stackKey = (stack: number, memory: number) => stack * 4 + memory;
-export const stackOfKey = (key: number) => key >>> 2;
-export const memoryOfKey = (key: number) => key & 3;
+const NONE: ReadonlySet<number> = new Set();
+const [UNKNOWN, LEFT_OUT] = [0, -1];
 
-/**
- * Live memory at each of `points`, which are ascending indices of samples (-1 being before the first),
- * for each row that `rowOf` puts stacks in. It gives null for a stack to leave out.
- */
-export function accumulate<Row>(
-  samples: readonly Sample[],
-  points: readonly number[],
-  rowOf: (key: number) => Row | null,
-  passedOver?: ReadonlySet<number>,
-): Map<Row, Totals> {
-  const slotOfRow = new Map<Row, number>();
-  /** Bytes and blocks of each slot: so far, and as they stood at each point. A slot met later was zero until then. */
-  const live: number[] = [];
-  const history: number[][] = [];
-  const slots = new KeySlots((key) => {
-    const row = rowOf(key);
-    if (row === null) return -1;
-    if (!slotOfRow.has(row)) slotOfRow.set(row, live.push(0, 0) - 2);
-    return slotOfRow.get(row) as number;
-  });
-  let index = 0;
-  for (const last of points) {
-    for (; index <= last; index++) {
-      if (!passedOver?.has(index)) addChanges(live, samples[index], slots);
-    }
-    history.push(live.slice());
+/** Live memory at a series of points, for rows of stacks, summed over the processes that are added. */
+export class Accumulator<Row> {
+  private readonly starts = new Map<Row, number>();
+  /** For each row from its start: the change in bytes and in blocks at each point, and at one past the last. */
+  private steps = new Float64Array(0);
+  private readonly rowLength: number;
+
+  constructor(private readonly pointCount: number) {
+    this.rowLength = 2 * (pointCount + 1);
   }
-  const columnAt = (slot: number) => history.map((totals) => (slot < totals.length ? (totals[slot] as number) : 0));
-  return new Map([...slotOfRow].map(([row, slot]) => [row, { bytes: columnAt(slot), blocks: columnAt(slot + 1) }]));
-}
 
-/** As `accumulate` with a row for each of MEMORY_KINDS, which needs no look-up of stacks. */
-export function accumulateByMemory(samples: readonly Sample[], points: readonly number[]): Map<MemoryKind, Totals> {
-  const rows = MEMORY_KINDS.map((): Totals => ({ bytes: [], blocks: [] }));
-  const [bytes, blocks] = [new Float64Array(rows.length), new Float64Array(rows.length)];
-  let index = 0;
-  for (const last of points) {
-    for (; index <= last; index++) {
-      const { changes } = samples[index] as Sample;
-      for (let at = 0; at < changes.length; at += 4) {
-        (bytes[changes[at + 1] as number] as number) += changes[at + 2] as number;
-        (blocks[changes[at + 1] as number] as number) += changes[at + 3] as number;
+  /**
+   * `points` are ascending indices of the process's samples, -1 being before the first. From the first point that has
+   * none, the process is gone. `rowOf` takes a stack key, and gives null to leave it out.
+   */
+  add(log: ChangeLog, points: readonly number[], rowOf: (key: number) => Row | null, passedOver = NONE): this {
+    const { keys, slots, bytes, blocks } = log;
+    // Each row's start plus one, so that a new array is all UNKNOWN.
+    const startOfSlot = new Int32Array(keys.length);
+    const gone = points.length < this.pointCount ? 2 * points.length : -1;
+    let { steps } = this;
+    let point = 0;
+    for (const [from, to] of stretchesOf(log, -1, points.at(-1) ?? -1, passedOver)) {
+      for (let at = from, end = log.endOf(points[point] as number); at < to; at++) {
+        while (at >= end) end = log.endOf(points[++point] as number);
+        const slot = slots[at] as number;
+        if (startOfSlot[slot] === UNKNOWN) {
+          startOfSlot[slot] = this.startOf(rowOf(keys[slot] as number));
+          steps = this.steps;
+        }
+        const start = startOfSlot[slot] as number;
+        if (start === LEFT_OUT) continue;
+        addStep(steps, start - 1 + 2 * point, bytes[at] as number, blocks[at] as number);
+        if (gone >= 0) addStep(steps, start - 1 + gone, -(bytes[at] as number), -(blocks[at] as number));
       }
     }
-    rows.forEach((row, memory) => {
-      row.bytes.push(bytes[memory] as number);
-      row.blocks.push(blocks[memory] as number);
-    });
+    return this;
   }
-  return new Map(MEMORY_KINDS.map((kind, memory) => [kind, rows[memory] as Totals]));
+
+  totals(): Map<Row, Totals> {
+    const runningSum = (first: number) => {
+      const sums: number[] = [];
+      for (let point = 0, sum = 0; point < this.pointCount; point++) {
+        sum += this.steps[first + 2 * point] as number;
+        sums.push(sum);
+      }
+      return sums;
+    };
+    return new Map([...this.starts].map(([row, at]) => [row, { bytes: runningSum(at), blocks: runningSum(at + 1) }]));
+  }
+
+  private startOf(row: Row | null): number {
+    if (row === null) return LEFT_OUT;
+    const known = this.starts.get(row);
+    if (known !== undefined) return known + 1;
+    const start = this.starts.size * this.rowLength;
+    this.starts.set(row, start);
+    if (start === this.steps.length) {
+      const larger = new Float64Array(2 * start + this.rowLength);
+      larger.set(this.steps);
+      this.steps = larger;
+    }
+    return start + 1;
+  }
 }
 
-/** A key's slot in `totals` takes its bytes, and the next one its blocks. */
-function addChanges(totals: number[], sample: Sample | undefined, slots: KeySlots): void {
-  if (!sample) return;
-  const { changes } = sample;
-  for (let at = 0; at < changes.length; at += 4) {
-    const slot = slots.of(stackKey(changes[at] as number, changes[at + 1] as number));
-    if (slot < 0) continue;
-    (totals[slot] as number) += changes[at + 2] as number;
-    (totals[slot + 1] as number) += changes[at + 3] as number;
-  }
+function addStep(steps: Float64Array, at: number, bytes: number, blocks: number): void {
+  (steps[at] as number) += bytes;
+  (steps[at + 1] as number) += blocks;
+}
+
+/** Live memory by row at each of the points of one process. */
+export function accumulate<Row>(
+  log: ChangeLog,
+  points: readonly number[],
+  rowOf: (key: number) => Row | null,
+  passedOver = NONE,
+): Map<Row, Totals> {
+  return new Accumulator<Row>(points.length).add(log, points, rowOf, passedOver).totals();
+}
+
+export const memoryKindOf = (key: number) => MEMORY_KINDS[memoryOfKey(key)] as MemoryKind;
+
+/** The parts of the columns that hold the samples after `after`, up to and including `last`. */
+function stretchesOf(log: ChangeLog, after: number, last: number, passedOver: ReadonlySet<number>): [number, number][] {
+  const gaps = [...passedOver].filter((index) => index > after && index <= last).sort((a, b) => a - b);
+  return [after, ...gaps].map((before, at) => [log.endOf(before), log.endOf((gaps[at] ?? last + 1) - 1)]);
 }
 
 export interface Amount {
@@ -80,27 +103,23 @@ export interface Amount {
   blocks: number;
 }
 
-/** The change by stack key over the samples after `after`, up to and including `last`, where there is any. */
-export function changeByStack(
-  samples: readonly Sample[],
-  after: number,
-  last: number,
+/** Gives each stack key's change over the samples after `after`, up to and including `last`, if it has any. */
+export function forEachChange(
+  log: ChangeLog,
+  [after, last]: [number, number],
   passedOver: ReadonlySet<number>,
-): Map<number, Amount> {
-  const [keys, totals]: [number[], number[]] = [[], []];
-  const slots = new KeySlots((key) => {
-    keys.push(key);
-    return totals.push(0, 0) - 2;
-  });
-  for (let index = after + 1; index <= last; index++) {
-    if (!passedOver.has(index)) addChanges(totals, samples[index], slots);
+  visit: (key: number, bytes: number, blocks: number) => void,
+): void {
+  const totals = new Float64Array(2 * log.keys.length);
+  const { keys, slots, bytes, blocks } = log;
+  for (const [from, to] of stretchesOf(log, after, last, passedOver)) {
+    for (let at = from; at < to; at++)
+      addStep(totals, 2 * (slots[at] as number), bytes[at] as number, blocks[at] as number);
   }
-  const amounts = new Map<number, Amount>();
-  keys.forEach((key, at) => {
-    const [bytes, blocks] = [totals[2 * at] as number, totals[2 * at + 1] as number];
-    if (bytes !== 0 || blocks !== 0) amounts.set(key, { bytes, blocks });
-  });
-  return amounts;
+  for (let slot = 0; slot < keys.length; slot++) {
+    const hasChanged = totals[2 * slot] !== 0 || totals[2 * slot + 1] !== 0;
+    if (hasChanged) visit(keys[slot] as number, totals[2 * slot] as number, totals[2 * slot + 1] as number);
+  }
 }
 
 export function addAmount<Key>(amounts: Map<Key, Amount>, key: Key, bytes: number, blocks: number): void {

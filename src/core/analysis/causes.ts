@@ -1,6 +1,7 @@
-import { MEMORY_KINDS, type MemoryKind } from "../run";
+import { stackOfKey } from "../change-log";
+import type { MemoryKind } from "../run";
 import { type Frame, NO_STACK, type StackTable, siteKey } from "../stacks";
-import { memoryOfKey, stackOfKey } from "./accumulate";
+import { memoryKindOf } from "./accumulate";
 import { testRunnersStacks } from "./test-suite";
 
 /** What one finding is about: a kind of memory under the deepest line of the user's own code. */
@@ -25,7 +26,7 @@ export class Causes {
   }
 
   of(key: number): Cause {
-    this.byKey[key] ??= this.find(stackOfKey(key), MEMORY_KINDS[memoryOfKey(key)] as MemoryKind);
+    this.byKey[key] ??= this.find(stackOfKey(key), memoryKindOf(key));
     return this.byKey[key];
   }
 

@@ -1,4 +1,4 @@
-import type { Loop, RecordedProcess, Sample } from "../run";
+import type { Loop, RecordedProcess } from "../run";
 import type { StackTable } from "../stacks";
 import { formatBytes, formatSite } from "../units";
 import { activeSeconds, programTime } from "./program-time";
@@ -39,8 +39,7 @@ export function findDrivingLoop(process: RecordedProcess, stacks: StackTable): C
 
   const [seconds, afterwards] = [secondsOf(best), timeAt(process.samples.length - 1) - end];
   const isOutlasted = afterwards > Math.max(0.5, 3 * seconds);
-  const wasSetUp =
-    isOutlasted && (seconds < 1 || (activeSeconds(process.samples.slice(best.last)).at(-1) ?? 0) > 3 * seconds);
+  const wasSetUp = isOutlasted && (seconds < 1 || (activeSeconds(process, best.last).at(-1) ?? 0) > 3 * seconds);
   return wasSetUp ? null : best;
 }
 
@@ -54,7 +53,7 @@ export function earlierLoopNotes(process: RecordedProcess, driving: CountedLoop,
     .filter((earlier) => secondsOf(earlier) >= secondsOf(driving) / 2)
     .flatMap((earlier) => {
       const isInside = stacksInside(earlier.loop, stacks);
-      const kept = growthOver(process.samples.slice(0, driving.last + 1), isInside);
+      const kept = growthOver(process, -1, driving.last, isInside);
       if (Math.min(kept, lateGrowth(earlier, process, isInside)) < SMALLEST_GROWTH_TO_POINT_OUT) return [];
       const site = formatSite(earlier.loop);
       return `The earlier loop at ${site} left ${formatBytes(kept)} behind, and was taken to be set-up. To judge it, choose it as the step.`;
@@ -67,16 +66,16 @@ function countedLoops({ loops, samples }: RecordedProcess): CountedLoop[] {
   const extend = (id: number, index: number, count: number | undefined) => {
     const loop = byId.get(id);
     if (!loop) return;
-    const entry = counted.get(id) ?? { loop, first: index, last: index, counts: [], iterations: 0 };
-    counted.set(id, entry);
+    if (!counted.has(id)) counted.set(id, { loop, first: index, last: index, counts: [], iterations: 0 });
+    const entry = counted.get(id) as CountedLoop;
     while (entry.counts.length <= index - entry.first) entry.counts.push(entry.iterations);
     entry.iterations = Math.max(entry.iterations, count ?? 0);
     entry.counts[index - entry.first] = entry.iterations;
     entry.last = index;
   };
-  samples.forEach((sample, index) => {
-    for (const [id, count] of sample.iterations) extend(id, index, count);
-    if (sample.atLoop !== null) extend(sample.atLoop, index, undefined);
+  samples.forEach(({ iterations, atLoop }, index) => {
+    for (let at = 0; at < iterations.length; at += 2) extend(iterations[at] as number, index, iterations[at + 1]);
+    if (atLoop !== null) extend(atLoop, index, undefined);
   });
   return [...counted.values()];
 }
@@ -105,7 +104,7 @@ function loopOfSuite(suite: CountedLoop, all: CountedLoop[], process: RecordedPr
     const isCounted = stacksInside(counted.loop, stacks, inTests);
     const growth = lateGrowth(counted, process, isCounted);
     // Among many tests some are sure to fill a local list, so there only what outlives its test counts.
-    const kept = hasManyTests ? growthOver(process.samples.slice(0, suite.last + 1), isCounted) : growth;
+    const kept = hasManyTests ? growthOver(process, -1, suite.last, isCounted) : growth;
     return isCounted.includes(1) ? [{ counted, growth: Math.min(growth, kept) }] : [];
   });
   const [best] = scored.sort((a, b) => b.growth - a.growth || b.counted.iterations - a.counted.iterations);
@@ -119,16 +118,10 @@ function stacksInside(loop: Loop, stacks: StackTable, among?: Uint8Array): Uint8
 }
 
 /** Over the second half of the loop. */
-function lateGrowth({ first, last }: CountedLoop, { samples }: RecordedProcess, isCounted: Uint8Array): number {
-  return growthOver(samples.slice(Math.ceil((first + last) / 2), last + 1), isCounted);
+function lateGrowth({ first, last }: CountedLoop, process: RecordedProcess, isCounted: Uint8Array): number {
+  return growthOver(process, Math.ceil((first + last) / 2) - 1, last, isCounted);
 }
 
-function growthOver(samples: Sample[], isCounted: Uint8Array): number {
-  let growth = 0;
-  for (const { changes } of samples) {
-    for (let at = 0; at < changes.length; at += 4) {
-      if (isCounted[changes[at] as number]) growth += changes[at + 2] as number;
-    }
-  }
-  return growth;
+function growthOver({ changes }: RecordedProcess, after: number, last: number, isCounted: Uint8Array): number {
+  return changes.growth(after, last, (stack) => isCounted[stack]);
 }

@@ -16,21 +16,26 @@ export function flameOf(trends: ProcessTrend[], table: StackTable): FlameNode {
   const root: FlameNode = { frame: null, bytes: 0, blocks: 0, children: [] };
   const nodes = new Map([[NO_STACK, root]]);
   growing.forEach(([stack, amount], rank) => {
-    const path: number[] = [];
-    for (let at = stack; at !== NO_STACK; at = table.parentOf(at)) path.push(at);
-    let parent = root;
-    for (const at of [NO_STACK, ...path.reverse().slice(0, MAX_DEPTH)]) {
-      let node = nodes.get(at);
-      if (!node) {
-        if (rank >= MAX_STACKS) break;
-        node = { frame: table.innermost(at) ?? null, bytes: 0, blocks: 0, children: [] };
-        nodes.set(at, node);
-        parent.children.push(node);
+    if (rank < MAX_STACKS) addNodes(nodes, stack, table);
+    for (let at = stack; ; at = table.parentOf(at)) {
+      const node = nodes.get(at);
+      if (node) {
+        node.bytes += amount.bytes;
+        node.blocks += amount.blocks;
       }
-      node.bytes += amount.bytes;
-      node.blocks += amount.blocks;
-      parent = node;
+      if (at === NO_STACK) break;
     }
   });
   return root;
+}
+
+function addNodes(nodes: Map<number, FlameNode>, stack: number, table: StackTable): void {
+  const path: number[] = [];
+  for (let at = stack; at !== NO_STACK; at = table.parentOf(at)) path.push(at);
+  for (const at of path.reverse().slice(0, MAX_DEPTH)) {
+    if (nodes.has(at)) continue;
+    const node = { frame: table.innermost(at) ?? null, bytes: 0, blocks: 0, children: [] };
+    nodes.get(table.parentOf(at))?.children.push(node);
+    nodes.set(at, node);
+  }
 }

@@ -57,14 +57,15 @@ function atBoundaries(run: Run, process: RecordedProcess, loop: CountedLoop): Ob
   const boundaries = during.filter((index) => samples[index]?.atLoop === loop.loop.id);
   const usable = boundaries.length >= FEWEST_POINTS.atBoundaries ? boundaries : during;
   const points = withoutCrowdedEnd(spread(usable, countAt), countAt);
-  const times = during.map((index) => (hasClock(run) ? (samples[index] as Sample).time : index));
+  const isTimed = hasClock(run);
+  const times = during.map((index) => (isTimed ? (samples[index] as Sample).time : index));
   return {
     process,
     loop,
     unit: "iteration",
     points,
     xs: points.map(countAt),
-    seconds: !hasClock(run) ? null : points.map((index) => programTime(samples[index])),
+    seconds: isTimed ? points.map((index) => programTime(samples[index])) : null,
     baseline: loop.first - 1,
     isLongEnough: isImported(process)
       ? points.length >= FEWEST_POINTS.imported
@@ -84,8 +85,9 @@ function onTimer(run: Run, process: RecordedProcess, leading: Observation | null
   }
 
   const first = endOfStartUp(process, run.stacks);
-  const working = samples.slice(first, startOfShutDown(process, first));
-  const active = activeSeconds(working);
+  const end = startOfShutDown(process, first);
+  const working = samples.slice(first, end);
+  const active = activeSeconds(process, first, end);
   const follows = leading !== null && sharesMostOfLoop(working, leading);
   const secondsAt = (index: number) => active[index - first] as number;
   const xAt = follows ? (index: number) => leading.iterationsAt((samples[index] as Sample).time) ?? 0 : secondsAt;
@@ -135,27 +137,23 @@ function sharesMostOfLoop(samples: Sample[], leading: Observation): boolean {
 }
 
 /** The sample by which the imports, and the loops that set things up, are done. */
-function endOfStartUp({ samples }: RecordedProcess, stacks: StackTable): number {
+function endOfStartUp({ samples, changes }: RecordedProcess, stacks: StackTable): number {
   const latest = programTime(samples[0]) + 0.8 * (programTime(samples.at(-1)) - programTime(samples[0]));
   let end = 0;
   for (const [index, sample] of samples.entries()) {
     if (programTime(sample) > latest) break;
-    let imported = 0;
-    for (let at = 0; at < sample.changes.length; at += 4) {
-      if (stacks.isImport(sample.changes[at] as number)) imported += sample.changes[at + 2] as number;
-    }
-    if (imported > 256 * 1024) end = index;
+    if (changes.growth(index - 1, index, (stack) => stacks.isImport(stack)) > 256 * 1024) end = index;
   }
   return end;
 }
 
 /** Where a program that ends begins to free what it holds: after its peak, if that lies near the end. */
-function startOfShutDown({ samples }: RecordedProcess, first: number): number {
+function startOfShutDown({ samples, changes }: RecordedProcess, first: number): number {
   const end = programTime(samples.at(-1));
   const nearEnd = end - 0.1 * (end - programTime(samples[first]));
   let [total, highest, peak] = [0, Number.NEGATIVE_INFINITY, samples.length - 1];
-  for (const [index, { changes }] of samples.entries()) {
-    for (let at = 2; at < changes.length; at += 4) total += changes[at] as number;
+  for (const index of samples.keys()) {
+    total += changes.growth(index - 1, index);
     const isNearEnd = programTime(samples[index]) >= nearEnd || index >= samples.length - 2;
     if (isNearEnd && total >= highest) [highest, peak] = [total, index];
   }

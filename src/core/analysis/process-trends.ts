@@ -1,9 +1,10 @@
 // The trend of each cause in one process.
+import { stackOfKey } from "../change-log";
 import { pinningStacks } from "../holders/explain";
 import type { Growth } from "../report";
 import type { Frame, StackTable } from "../stacks";
 import { lowerBound, median, sum } from "../statistics";
-import { type Amount, accumulate, changeByStack, stackOfKey, type Totals } from "./accumulate";
+import { type Amount, accumulate, addAmount, forEachChange, type Totals } from "./accumulate";
 import type { Cause, Causes } from "./causes";
 import { growthOf } from "./growth";
 import { isImported, type Observation } from "./observation";
@@ -47,7 +48,7 @@ interface Measured {
 export function trendsOf(observation: Observation, causes: Causes, table: StackTable): ProcessTrend[] {
   const { process, points, baseline, releases } = observation;
   if (points.length === 0) return [];
-  const totals = accumulate(process.samples, [baseline, ...points], (key) => causes.of(key), releases);
+  const totals = accumulate(process.changes, [baseline, ...points], (key) => causes.of(key), releases);
   const all = [...totals].map(([cause, amounts]) => measure(cause, amounts, observation));
   const measured = all
     .filter((entry) => entry.fit.shape === "growing" || mayMatter(entry, observation))
@@ -61,8 +62,7 @@ export function trendsOf(observation: Observation, causes: Causes, table: StackT
       points.length - 1,
     )
   ] as number;
-  const since = (after: number, entries: Measured[]) =>
-    byCause(entries.length > 0 ? changeByStack(process.samples, after, last, releases) : new Map(), entries, causes);
+  const since = (after: number, entries: Measured[]) => changesByCause(observation, [after, last], entries, causes);
   const sinceStart = since(-1, measured.filter(isFromBefore));
   const [sinceBaseline, recent] = [since(baseline, measured), since(afterWarmUp, measured)];
   const pinning = pinningStacks(process);
@@ -76,7 +76,7 @@ export function trendsOf(observation: Observation, causes: Causes, table: StackT
   const moving = parts.filter(({ entry: { fit } }) => fit.byteSlope > 0 || fit.shape === "cycling");
   const sitesByCause = new Map(moving.map(({ entry, sites }) => [entry.cause, sites]));
   const siteOfKey = (key: number) => sitesByCause.get(causes.of(key))?.get(table.lineOf(stackOfKey(key))) ?? null;
-  const siteTotals = accumulate(process.samples, points, siteOfKey, releases);
+  const siteTotals = accumulate(process.changes, points, siteOfKey, releases);
 
   const trends = parts.map(({ entry, stacks, recentStacks, sites }): ProcessTrend => {
     const seriesOf = (site: SiteAmounts) => ({ xs: observation.xs, bytes: [], blocks: [], ...siteTotals.get(site) });
@@ -160,9 +160,14 @@ function mayMatter(entry: Measured, observation: Observation): boolean {
   return entry.fit.shape !== "flat" || peakOf(entry) >= NOTABLE_BYTES || isSmallImport;
 }
 
-function byCause(amounts: Map<number, Amount>, entries: Measured[], causes: Causes): Map<Cause, Map<number, Amount>> {
+/** The change of each stack, over a stretch of samples, for the entries' causes. */
+function changesByCause(observation: Observation, stretch: [number, number], entries: Measured[], causes: Causes) {
   const grouped = new Map(entries.map(({ cause }) => [cause, new Map<number, Amount>()]));
-  for (const [key, amount] of amounts) grouped.get(causes.of(key))?.set(stackOfKey(key), amount);
+  if (entries.length === 0) return grouped;
+  forEachChange(observation.process.changes, stretch, observation.releases, (key, bytes, blocks) => {
+    const amounts = grouped.get(causes.of(key));
+    if (amounts) addAmount(amounts, stackOfKey(key), bytes, blocks);
+  });
   return grouped;
 }
 

@@ -1,4 +1,4 @@
-import type { Sample } from "../run";
+import type { RecordedProcess, Sample } from "../run";
 import { quantile } from "../statistics";
 
 /** Seconds without the time that the program stood still for us. */
@@ -7,19 +7,19 @@ export function programTime(sample: Sample | undefined): number {
 }
 
 /**
- * For each sample, the seconds since the first in which the program had work to do.
+ * For each sample from `first` on, and before `end`, the seconds since the first in which the program had work to do.
  * A server that stops growing because its requests have stopped has not levelled off.
  */
-export function activeSeconds(samples: readonly Sample[]): number[] {
+export function activeSeconds(process: RecordedProcess, first: number, end?: number): number[] {
+  const samples = process.samples.slice(first, end);
   const intervals = samples.slice(1).map((sample, at) => {
     const before = samples[at] as Sample;
     const seconds = Math.max(0, programTime(sample) - programTime(before));
     const isKnown = sample.busy !== null && before.busy !== null && seconds > 0;
-    return { seconds, load: isKnown ? ((sample.busy ?? 0) - (before.busy ?? 0)) / seconds : null, sample };
+    const changed = process.changes.endOf(first + at + 1) > process.changes.endOf(first + at);
+    return { seconds, load: isKnown ? ((sample.busy ?? 0) - (before.busy ?? 0)) / seconds : null, changed };
   });
-  const loadsWhileChanging = intervals.flatMap(({ load, sample }) =>
-    load !== null && sample.changes.length > 0 ? [load] : [],
-  );
+  const loadsWhileChanging = intervals.flatMap(({ load, changed }) => (load !== null && changed ? [load] : []));
   // Under 2% of a core, a waiting program cannot be told from one that works now and then.
   const working = quantile(loadsWhileChanging, 0.5);
   const idleBelow = working > 0.02 ? Math.min(0.02, working / 10) : Number.NEGATIVE_INFINITY;

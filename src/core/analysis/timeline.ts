@@ -1,10 +1,11 @@
 // Sums the processes' samples into the few hundred points that the panel draws.
+import { stackOfKey } from "../change-log";
 import type { LineSeries, ResidentParts, Timeline } from "../charts";
+import { groupBy } from "../group-by";
 import type { MemoryKind, RecordedProcess, Resident, Run } from "../run";
-import { lowerBound, thin } from "../statistics";
-import { accumulate, accumulateByMemory, stackKey, stackOfKey, type Totals } from "./accumulate";
-import type { Cause, Causes } from "./causes";
-import { KeySlots } from "./key-slots";
+import { lowerBound, sum, thin } from "../statistics";
+import { Accumulator, memoryKindOf, type Totals } from "./accumulate";
+import type { Causes } from "./causes";
 import { hasClock, type Observation } from "./observation";
 import { programTime } from "./program-time";
 import { usesAccelerator } from "./untraced";
@@ -35,26 +36,15 @@ export class TimelineBuilder {
 
   /** Totals by row at each time, over the processes then alive. */
   rows<Row>(rowOf: (key: number, process: RecordedProcess) => Row | null): Map<Row, Totals> {
-    return this.summed((process, points) => accumulate(process.samples, points, (key) => rowOf(key, process)));
-  }
-
-  private summed<Row>(totalsOf: (process: RecordedProcess, points: number[]) => Map<Row, Totals>): Map<Row, Totals> {
-    const sums = new Map<Row, Totals>();
+    const sums = new Accumulator<Row>(this.times.length);
     for (const { process, points, gone } of this.alignments) {
-      for (const [row, totals] of totalsOf(process, points)) {
-        const total = sums.get(row) ?? { bytes: this.zeros(), blocks: this.zeros() };
-        sums.set(row, total);
-        for (let at = 0; at < gone; at++) {
-          (total.bytes[at] as number) += totals.bytes[at] as number;
-          (total.blocks[at] as number) += totals.blocks[at] as number;
-        }
-      }
+      sums.add(process.changes, points.slice(0, gone), (key) => rowOf(key, process));
     }
-    return sums;
+    return sums.totals();
   }
 
   timeline(): Timeline {
-    const byKind = this.summed(({ samples }, points) => accumulateByMemory(samples, points));
+    const byKind = this.rows(memoryKindOf);
     const bytesOf = (kind: MemoryKind) => byKind.get(kind)?.bytes ?? this.zeros();
     const traced = { python: bytesOf("python"), native: bytesOf("native"), device: bytesOf("device") };
     const { leading } = this;
@@ -70,27 +60,26 @@ export class TimelineBuilder {
   /** The lines whose memory moves most. */
   lines(causes: Causes): LineSeries[] {
     const { stacks, processes } = this.run;
-    const lines: { key: number; movement: number }[] = [];
-    const slotsByCause = new Map<Cause, Map<number, number>>();
-    const slotOfKey = new Int32Array(stacks.size * 4);
-    const slots = new KeySlots((key) => {
-      const [cause, line] = [causes.of(key), stacks.lineOf(stackOfKey(key))];
-      const slotsByLine = slotsByCause.get(cause) ?? new Map<number, number>();
-      const slot = slotsByLine.get(line) ?? lines.push({ key, movement: 0 }) - 1;
-      slotsByCause.set(cause, slotsByLine.set(line, slot));
-      slotOfKey[key] = slot;
-      return slot;
-    });
-    for (const { changes } of processes.flatMap(({ samples }) => samples)) {
-      for (let at = 0; at < changes.length; at += 4) {
-        const line = lines[slots.of(stackKey(changes[at] as number, changes[at + 1] as number))];
-        if (line) line.movement += Math.abs(changes[at + 2] as number);
+    const movements = new Float64Array(stacks.size * 4);
+    const keys: number[] = [];
+    for (const { changes, samples } of processes) {
+      for (let at = 0, end = changes.endOf(samples.length); at < end; at++) {
+        const key = changes.keys[changes.slots[at] as number] as number;
+        const movement = Math.abs(changes.bytes[at] as number);
+        if (movement > 0 && movements[key] === 0) keys.push(key);
+        (movements[key] as number) += movement;
       }
     }
-    const shown = new Set(lines.toSorted((a, b) => b.movement - a.movement).slice(0, MAX_LINES));
-    const shownOfSlot = lines.map((line) => (shown.has(line) ? line : null));
-    const rows = this.rows((key) => shownOfSlot[slotOfKey[key] as number] ?? null);
-    return [...rows].map(([{ key }, totals]) => {
+    const lines = groupBy(keys, (key) => causes.of(key))
+      .flatMap((ofCause) => groupBy(ofCause, (key) => stacks.lineOf(stackOfKey(key))))
+      .map((ofLine) => ({ keys: ofLine, movement: sum(ofLine.map((key) => movements[key] as number)) }));
+    const shown = lines.sort((a, b) => b.movement - a.movement).slice(0, MAX_LINES);
+    // A line is known by its first key. Zero is for the lines that are not shown.
+    const lineOfKey = new Int32Array(movements.length);
+    for (const line of shown) for (const key of line.keys) lineOfKey[key] = (line.keys[0] as number) + 1;
+    const rows = this.rows((key) => lineOfKey[key] || null);
+    return [...rows].map(([line, totals]) => {
+      const key = line - 1;
       const { userSite, memory } = causes.of(key);
       return { site: stacks.innermost(stackOfKey(key)) ?? null, userSite, memory, ...totals };
     });

@@ -1,7 +1,7 @@
 // Growth that the engine did not see, and resident growth that is no leak.
 import type { RecordedProcess, Resident } from "../run";
 import { formatBytes } from "../units";
-import { accumulateByMemory, type Totals } from "./accumulate";
+import { accumulate, memoryKindOf, type Totals } from "./accumulate";
 import { growthOf } from "./growth";
 import type { Observation } from "./observation";
 import type { ProcessTrend } from "./process-trends";
@@ -77,12 +77,14 @@ export function usesAccelerator(process: RecordedProcess): boolean {
 }
 
 function tracedInMainMemory(process: RecordedProcess, indices: number[]): Totals {
-  const byMemory = accumulateByMemory(process.samples, indices);
-  if (usesAccelerator(process)) byMemory.delete("device");
-  const parts = [...byMemory.values()];
-  const added = (key: keyof Totals) =>
-    indices.map((_, at) => parts.reduce((total, part) => total + (part[key][at] as number), 0));
-  return { bytes: added("bytes"), blocks: added("blocks") };
+  const isElsewhere = usesAccelerator(process);
+  const rowOf = (key: number) => (isElsewhere && memoryKindOf(key) === "device" ? null : "main");
+  return (
+    accumulate(process.changes, indices, rowOf).get("main") ?? {
+      bytes: indices.map(() => 0),
+      blocks: indices.map(() => 0),
+    }
+  );
 }
 
 /** Why resident memory rose, where the reason is harmless. */

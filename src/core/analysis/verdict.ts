@@ -2,7 +2,6 @@ import type { Finding, Growth, OutOfMemory, Verdict } from "../report";
 import type { Run, Sample } from "../run";
 import { sum } from "../statistics";
 import { formatCount, formatDuration, formatQuantity, formatRate, formatSite } from "../units";
-import { changeByStack } from "./accumulate";
 import type { Conclusion } from "./conclusion";
 import { sumGrowth } from "./growth";
 import { FEWEST_ITERATIONS, FEWEST_SECONDS, isImported, type Observation } from "./observation";
@@ -35,11 +34,10 @@ export function judge(
 }
 
 /** A worker that lived for most of the run and was still growing in its second half. */
-function grewUnjudged({ process: { samples }, isLongEnough }: Observation, leading: Observation): boolean {
+function grewUnjudged({ process: { samples, changes }, isLongEnough }: Observation, leading: Observation): boolean {
   const lifeOf = (of: Sample[]) => (of.at(-1)?.time ?? 0) - (of[0]?.time ?? 0);
   if (isLongEnough || samples.length < 3 || lifeOf(samples) < lifeOf(leading.process.samples) / 2) return false;
-  const late = changeByStack(samples, Math.floor(samples.length / 2), samples.length - 1, new Set());
-  return sum([...late.values()].map(({ bytes }) => bytes)) >= 4 * NOTABLE_BYTES;
+  return changes.growth(Math.floor(samples.length / 2), samples.length - 1) >= 4 * NOTABLE_BYTES;
 }
 
 function placeOf({ userSite, sites, traced }: Finding): string {

@@ -13,5 +13,5 @@ it("defines a large import's stacks over several records, each before its use", 
   expect(records.filter(({ type }) => type === "stacks")).toHaveLength(3);
   const run = parseRun(encodeRecords(records));
   expect(run.notes.join()).not.toContain("damaged");
-  expect([run.stacks.size, run.processes[0]?.samples[0]?.changes.length]).toEqual([25_001, 100_000]);
+  expect([run.stacks.size, run.processes[0]?.changes.endOf(0)]).toEqual([25_001, 25_000]);
 });

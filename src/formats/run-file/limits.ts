@@ -11,6 +11,7 @@ export const MAX_NESTING = 32;
 export const MAX_CONTAINERS_IN_LINE = 2_000_000;
 export const MAX_DAMAGED_LINES = 100_000;
 
+const SHAPING = /["\\[\]{}]/g;
 const CURE = "Copy the file again, or record a new run.";
 
 export function checkLineLength(line: string, lineNumber: number): void {
@@ -21,13 +22,14 @@ export function checkLineLength(line: string, lineNumber: number): void {
 export function checkLineShape(line: string, lineNumber: number): void {
   if (countUpTo(MAX_NESTING + 1, "[", line) + countUpTo(MAX_NESTING + 1, "{", line) <= MAX_NESTING) return;
   let [depth, containers, isInString] = [0, 0, false];
-  for (let at = 0; at < line.length; at++) {
-    const character = line[at];
-    if (character === "\\") at++;
+  // A pattern skips the numbers, which are most of a long line, far faster than a loop.
+  for (SHAPING.lastIndex = 0; SHAPING.test(line); ) {
+    const character = line[SHAPING.lastIndex - 1];
+    if (character === "\\") SHAPING.lastIndex++;
     else if (character === '"') isInString = !isInString;
     else if (isInString) continue;
     else if (character === "]" || character === "}") depth--;
-    else if (character === "[" || character === "{") {
+    else {
       if (++depth > MAX_NESTING) throw pastLimit(lineNumber, `nests deeper than ${MAX_NESTING} levels`);
       if (++containers > MAX_CONTAINERS_IN_LINE) {
         throw pastLimit(lineNumber, `has over ${formatCount(MAX_CONTAINERS_IN_LINE)} lists and objects`);

@@ -53,7 +53,8 @@ describe("a recording of version 1", () => {
 
 it("has every record and field in the manual", () => {
   const sections = read("docs/run-file.md").split("\n### ");
-  for (const { entries } of RunRecord.options) {
+  const sample = { ...JSON.parse(LINES.find(isSample) ?? ""), type: { literal: "sample" } };
+  for (const entries of [sample, ...RunRecord.options.map((schema) => schema.entries)]) {
     const section = sections.find((text) => text.split("\n")[0]?.includes(`\`${entries.type.literal}\``)) ?? "";
     const fields = Object.keys(entries).filter((name) => !["type", "p", "t"].includes(name));
     expect([entries.type.literal, ...fields].filter((name) => !section.includes(`\`${name}\``))).toEqual([]);

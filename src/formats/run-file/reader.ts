@@ -5,6 +5,7 @@ import { UserError } from "../../core/user-error";
 import { checkDamage, checkLineLength, checkLineShape, MAX_HEADER_LENGTH } from "./limits";
 import { FORMAT_VERSION, HeaderRecord, RunRecord } from "./records";
 import { RunBuilder } from "./run-builder";
+import { isSampleRecord } from "./sample-record";
 
 const HEADER_START = '{"type":"header"';
 const SCHEMAS = new Map(RunRecord.options.map((schema) => [schema.entries.type.literal as unknown, schema]));
@@ -93,6 +94,10 @@ export class RunReader {
       const header = v.safeParse(HeaderRecord, json);
       if (!header.success) throw this.unfinished.trim().startsWith(HEADER_START) ? badHeader() : notARunFile();
       this.builder = new RunBuilder(header.output, this.options.mapPath);
+      return;
+    }
+    if (json.type === "sample") {
+      if (!isSampleRecord(json) || !this.builder.add(json)) this.noteDamage(this.builder.run);
       return;
     }
     const schema = SCHEMAS.get(json.type);

@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { DevicesRecord } from "./devices-record";
 import { InspectionRecord } from "./inspection-record";
+import { isNumbersIn, type SampleRecord } from "./sample-record";
 import { UsageRecord } from "./usage-record";
 
 export const FORMAT_VERSION = 1;
@@ -11,10 +12,7 @@ const orNull = <Schema extends v.GenericSchema>(schema: Schema) => v.nullish(sch
 const texts = v.optional(v.record(v.string(), v.string()), {});
 /** Checked by hand, because these arrays hold most of a file's bytes. */
 const numbersIn = (groupSize: number) =>
-  v.custom<number[]>(
-    (value) => Array.isArray(value) && value.length % groupSize === 0 && value.every(Number.isFinite),
-    `Expected numbers in groups of ${groupSize}`,
-  );
+  v.custom<number[]>((value) => isNumbersIn(groupSize, value), `Expected numbers in groups of ${groupSize}`);
 
 /** `p` is the key of the process, and `t` the time in seconds since 1970. */
 const ofProcess = { p: v.string() };
@@ -79,34 +77,12 @@ const LoopRecord = v.object({
   depth: v.optional(count, 0),
 });
 
-const SampleRecord = v.object({
-  type: v.literal("sample"),
-  ...atTime,
-  paused: v.optional(count, 0),
-  busy: orNull(count),
-  at: orNull(count),
-  /** loop, completed iterations */
-  iterations: numbersIn(2),
-  /** stack, memory kind, change in bytes, change in blocks */
-  changes: numbersIn(4),
-  resident: orNull(
-    v.object({
-      total: count,
-      anonymous: orNull(count),
-      file: orNull(count),
-      own: v.optional(count, 0),
-      allocatorInUse: orNull(count),
-      allocatorKept: orNull(count),
-    }),
-  ),
-});
-
+/** Every kind but the sample. */
 export const RunRecord = v.variant("type", [
   HeaderRecord,
   ProcessRecord,
   StacksRecord,
   LoopRecord,
-  SampleRecord,
   InspectionRecord,
   DevicesRecord,
   UsageRecord,
@@ -130,8 +106,8 @@ export const RunRecord = v.variant("type", [
 ]);
 
 /** A record as it is written, where fields with a default may be left out. */
-export type RunRecord = v.InferInput<typeof RunRecord>;
-export type ParsedRecord = v.InferOutput<typeof RunRecord>;
+export type RunRecord = v.InferInput<typeof RunRecord> | SampleRecord;
+export type ParsedRecord = v.InferOutput<typeof RunRecord> | SampleRecord;
 
 /** The text to append. Its leading newline ends a line that a killed writer may have left unfinished. */
 export function encodeRecords(records: readonly RunRecord[]): string {

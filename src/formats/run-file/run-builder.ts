@@ -1,12 +1,13 @@
+import { ChangeLog } from "../../core/change-log";
 import type { ProcessUsage } from "../../core/processes/usage";
-import { type Exit, MEMORY_KINDS, type RecordedProcess, type Run, type Sample, type SourceFile } from "../../core/run";
+import { type Exit, MEMORY_KINDS, type RecordedProcess, type Run, type SourceFile } from "../../core/run";
 import { NO_STACK, StackTable } from "../../core/stacks";
 import { toDeviceSample } from "./devices-record";
 import { IdTable } from "./id-table";
 import { toInspection } from "./inspection-record";
-import { NumberStore } from "./number-store";
 import type { RecordContext } from "./record-context";
 import type { ParsedRecord } from "./records";
+import { toResident } from "./sample-record";
 import { toUsagePoint } from "./usage-record";
 
 type RecordOf<Type> = Extract<ParsedRecord, { type: Type }>;
@@ -18,12 +19,11 @@ interface ProcessState {
   frames: IdTable<number>;
   stacks: IdTable<number>;
   context: RecordContext;
-  store: NumberStore;
+  /** By `slotId`: the slot in the process's changes. It has no gaps, which would make it a slow dictionary. */
+  slots: IdTable<number>;
   /** Which of the joined files it is in. A second copy of that file is passed over. */
   part: number;
 }
-
-const NO_ITERATIONS: ReadonlyMap<number, number> = new Map();
 
 /** Folds valid records into a Run. */
 export class RunBuilder {
@@ -138,25 +138,27 @@ export class RunBuilder {
       packages: {},
       loops: [],
       samples: [],
+      changes: new ChangeLog(),
       inspections: [],
       devices: [],
     };
     const stacks = new IdTable<number>();
-    stacks.set(NO_STACK, NO_STACK);
     const context: RecordContext = {
       time: (time) => this.time(time),
       stack: (id) => stacks.get(id) ?? NO_STACK,
       path: (recorded) => this.path(recorded),
     };
-    this.states.set(p, {
+    const state: ProcessState = {
       process,
       files: new IdTable(),
       frames: new IdTable(),
       stacks,
       context,
       part: this.part,
-      store: new NumberStore(),
-    });
+      slots: new IdTable(),
+    };
+    defineStack(state, NO_STACK, NO_STACK);
+    this.states.set(p, state);
     this.run.processes.push(process);
   }
 
@@ -179,39 +181,29 @@ export class RunBuilder {
       const parent = state.stacks.get(stacks[at + 1] as number);
       const frame = state.frames.get(stacks[at + 2] as number);
       if (parent === undefined || frame === undefined) whole = false;
-      else state.stacks.set(stacks[at] as number, this.run.stacks.internStack(parent, frame));
+      else defineStack(state, stacks[at] as number, this.run.stacks.internStack(parent, frame));
     }
     return whole;
   }
 
   private addSample(state: ProcessState, record: RecordOf<"sample">): boolean {
+    const { samples, changes: log } = state.process;
     const { changes } = record;
-    let kept = 0;
+    let whole = true;
     for (let at = 0; at < changes.length; at += 4) {
-      const stack = state.stacks.get(changes[at] as number);
-      if (stack === undefined || MEMORY_KINDS[changes[at + 1] as number] === undefined) continue;
-      if (kept !== at) changes.copyWithin(kept, at, at + 4);
-      changes[kept] = stack;
-      kept += 4;
+      const slot = slotOf(state, changes[at] as number, changes[at + 1] as number);
+      if (slot === undefined) whole = false;
+      else log.add(slot, changes[at + 2] as number, changes[at + 3] as number);
     }
-    const whole = kept === changes.length;
-    changes.length = kept;
-
-    const iterations = new Map<number, number>();
-    for (let at = 0; at < record.iterations.length; at += 2) {
-      iterations.set(record.iterations[at] as number, record.iterations[at + 1] as number);
-    }
-    const { samples } = state.process;
-    const sample: Sample = {
+    log.endSample();
+    samples.push({
       time: Math.max(this.time(record.t), samples.at(-1)?.time ?? Number.NEGATIVE_INFINITY),
-      paused: record.paused,
-      busy: record.busy,
-      atLoop: record.at,
-      iterations: iterations.size > 0 ? iterations : NO_ITERATIONS,
-      changes: state.store.keep(changes),
-      resident: record.resident,
-    };
-    samples.push(sample);
+      paused: record.paused ?? 0,
+      busy: record.busy ?? null,
+      atLoop: record.at ?? null,
+      iterations: record.iterations,
+      resident: record.resident ? toResident(record.resident) : null,
+    });
     return whole;
   }
 
@@ -237,4 +229,23 @@ export class RunBuilder {
     this.localPaths.set(recorded, path);
     return path;
   }
+}
+
+const NO_SLOT_YET = -1;
+const slotId = (stackId: number, memory: number) => stackId * MEMORY_KINDS.length + memory;
+
+function defineStack({ stacks, slots }: ProcessState, id: number, stack: number): void {
+  stacks.set(id, stack);
+  for (let memory = 0; memory < MEMORY_KINDS.length; memory++) slots.set(slotId(id, memory), NO_SLOT_YET);
+}
+
+/** Undefined for a stack or a kind of memory that is not known. */
+function slotOf({ slots, stacks, process }: ProcessState, id: number, memory: number): number | undefined {
+  const known = MEMORY_KINDS[memory] && slots.get(slotId(id, memory));
+  if (known !== NO_SLOT_YET) return known;
+  const stack = stacks.get(id);
+  if (stack === undefined) return undefined;
+  const slot = process.changes.newSlot(stack, memory);
+  slots.set(slotId(id, memory), slot);
+  return slot;
 }

@@ -22,8 +22,8 @@ _NOTABLE_GROWTH, _ALARMING_GROWTH = 32 << 10, 256 << 20
 
 
 def interval_at(age: float) -> float:
-    """Dense at first, a second apart for a live view, and a minute apart in a long run."""
-    return max(_SHORTEST_INTERVAL, min(age / 50, max(1.0, age / 300), 60.0))
+    """Dense at first, a second apart for a live view, and two minutes apart in a long run."""
+    return max(_SHORTEST_INTERVAL, min(age / 50, max(1.0, age / 100), 120.0))
 
 
 def is_too_short_to_judge(loop: Loop) -> bool:

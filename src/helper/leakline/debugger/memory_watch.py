@@ -17,7 +17,7 @@ _POLL_SECONDS = 0.05
 _LIMIT_READING_SECONDS = 1.0
 #: What imports allocate in this time is no growth. Later it is, since a program can leak modules too.
 _START_UP_SECONDS = 60.0
-#: Snapshots may be a minute apart, so resident memory calls for one at each such share of the chosen growth.
+#: Snapshots may be minutes apart, so resident memory calls for one at each such share of the chosen growth.
 _SHARE_BETWEEN_SNAPSHOTS = 0.2
 #: Such a snapshot can take tracemalloc seconds, so the program then runs for this many times as long.
 _REST_FACTOR = 4
