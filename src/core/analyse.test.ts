@@ -123,6 +123,16 @@ describe("there is no leak in", () => {
     expect(reportOn(runOf({ "app.py:5": creep(2) })).verdict).toBe("leak");
   });
 
+  it("a few kilobytes in a worker that has done its job, though there is while it runs on", () => {
+    const verdictOf = (bytes: number, endTime: number | null) => {
+      const run = runOf({ "app.py:5": steady(bytes) }, { hasLoop: false });
+      const [main] = runOf({}, { hasLoop: false }).processes;
+      const worker = { ...run.processes[0], key: "worker", pid: 8, parentPid: main.pid, endTime };
+      return reportOn({ ...run, processes: [main, worker] }).verdict;
+    };
+    expect([verdictOf(32, 100), verdictOf(32, null), verdictOf(320, 100)]).toEqual(["no-leak", "leak", "leak"]);
+  });
+
   it("a few kilobytes on a library's own threads, though there is in more", () => {
     expect(reportOn(runOf({ "": steady(24) }, { memory: 1 })).verdict).toBe("no-leak");
     expect(reportOn(runOf({ "": steady(2400) }, { memory: 1 })).verdict).toBe("leak");

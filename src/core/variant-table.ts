@@ -75,7 +75,7 @@ export function failureOf(report: Report): string | null {
   return exit?.code ? `exit status ${exit.code}` : null;
 }
 
-/** The header, then a row for each result. Columns for devices and compilations appear where a run has any. */
+/** The header, then a row for each result. A column that no run has a figure for is left out. */
 export function variantCells(results: VariantResult[]): string[][] {
   const rows = results.map(variantRow);
   const show = (value: number | null | undefined, format: (value: number) => string) =>
@@ -87,15 +87,15 @@ export function variantCells(results: VariantResult[]): string[][] {
     ["In all", (row) => show(row.bytes || null, formatByteChange)],
     ["Iterations", (row) => show(row.iterations, formatCount)],
     ["Peak", (row) => show(row.peakBytes, formatBytes)],
+    ["Time", (row) => show(row.seconds, formatDuration)],
+    ["Compilations", (row) => show(row.compilations, formatCount)],
   ];
   const devices = [...new Set(rows.flatMap((row) => Object.keys(row.devicePeakBytes)))].sort();
   for (const device of devices) columns.push([device, (row) => show(row.devicePeakBytes[device], formatBytes)]);
-  columns.push(["Time", (row) => show(row.seconds, formatDuration)]);
-  if (rows.some((row) => row.compilations !== null)) {
-    columns.push(["Compilations", (row) => show(row.compilations, formatCount)]);
-  }
-  const body = rows.map((row, index) => columns.map(([, cell]) => cell(row, results[index]?.report ?? null)));
-  return [columns.map(([title]) => title), ...body];
+  const filled = columns
+    .map(([title, cell]) => [title, ...rows.map((row, index) => cell(row, results[index]?.report ?? null))])
+    .filter(([, ...cells]) => cells.some((cell) => cell !== NOT_MEASURED));
+  return [0, ...rows.map((_, index) => index + 1)].map((line) => filled.map((column) => column[line] as string));
 }
 
 /** Each run against the first that has a report. */

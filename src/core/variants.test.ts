@@ -55,10 +55,11 @@ it("tabulates runs, with a dash for what was not measured", () => {
     error: report ? null : "No.",
   }));
   expect(variantCells(results).map((row) => row.join(" | "))).toEqual([
-    "Run | Verdict | Growth | In all | Iterations | Peak | cuda:0 | Time | Compilations",
-    "leaky | leak | +56 B / iteration | +54.7 KiB | 1,000 | 50.0 MiB | 2.0 KiB | 12 s | 12",
-    "fixed | no leak | none | – | 1,000 | 50.0 MiB | 2.0 KiB | 12 s | 0",
-    "short | inconclusive (killed by SIGKILL) | – | – | – | 50.0 MiB | – | 12 s | –",
+    "Run | Verdict | Growth | In all | Iterations | Peak | Time | Compilations | cuda:0",
+    "leaky | leak | +56 B / iteration | +54.7 KiB | 1,000 | 50.0 MiB | 12 s | 12 | 2.0 KiB",
+    "fixed | no leak | none | – | 1,000 | 50.0 MiB | 12 s | 0 | 2.0 KiB",
+    "short | inconclusive (killed by SIGKILL) | – | – | – | 50.0 MiB | 12 s | – | –",
     "broken | failed | – | – | – | – | – | – | –",
   ]);
+  expect(variantCells(results.slice(2))[0]).toEqual(["Run", "Verdict", "Peak", "Time"]);
 });

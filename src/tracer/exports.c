@@ -23,7 +23,6 @@ static void start_afresh(void) {
   Buffer *buffers[] = {&report.names, &report.sites, &report.stacks, &report.deltas, &report.blocks};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffers[i]->used = 0;
   unmute_all_but(python.own_thread());
-  table_memory.resident = 0;
   bool has_stacks = stacks_reset();
   recording = walks_reset() && has_stacks && was_recording;
 }

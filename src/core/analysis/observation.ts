@@ -18,6 +18,8 @@ export interface Observation {
   /** The last sample before the observed stretch, or -1. Growth "in all" counts from it. */
   baseline: number;
   isLongEnough: boolean;
+  /** A child with no iterations to count, which did its job and ended. */
+  isFinishedWorker: boolean;
   /** The samples that hold what a debugger's `release` freed. Their changes are passed over. */
   releases: ReadonlySet<number>;
   iterationsAt(time: number): number | null;
@@ -70,6 +72,7 @@ function atBoundaries(run: Run, process: RecordedProcess, loop: CountedLoop): Ob
     isLongEnough: isImported(process)
       ? points.length >= FEWEST_POINTS.imported
       : points.length >= FEWEST_POINTS.atBoundaries && loop.iterations >= FEWEST_ITERATIONS,
+    isFinishedWorker: false,
     releases: releasesOf(run, process),
     iterationsAt: (time) => (time < (times[0] ?? 0) ? 0 : interpolate(times, loop.counts, time)),
   };
@@ -77,7 +80,13 @@ function atBoundaries(run: Run, process: RecordedProcess, loop: CountedLoop): Ob
 
 function onTimer(run: Run, process: RecordedProcess, leading: Observation | null): Observation {
   const { samples } = process;
-  const common = { process, loop: null, releases: releasesOf(run, process), iterationsAt: () => null };
+  const common = {
+    process,
+    loop: null,
+    isFinishedWorker: false,
+    releases: releasesOf(run, process),
+    iterationsAt: () => null,
+  };
   if (!hasClock(run)) {
     const points = thin([...samples.keys()], MAX_POINTS);
     const isLongEnough = points.length >= FEWEST_POINTS.imported;
@@ -99,6 +108,7 @@ function onTimer(run: Run, process: RecordedProcess, leading: Observation | null
   return {
     ...common,
     ...(follows && { iterationsAt: leading.iterationsAt }),
+    isFinishedWorker: !follows && process.endTime !== null && isChild(run, process),
     unit: follows ? "iteration" : "second",
     points,
     xs: points.map(xAt),
@@ -108,6 +118,10 @@ function onTimer(run: Run, process: RecordedProcess, leading: Observation | null
       ? points.length >= FEWEST_POINTS.imported
       : points.length >= FEWEST_POINTS.onTimer && (seconds.at(-1) ?? 0) - (seconds[0] ?? 0) >= FEWEST_SECONDS,
   };
+}
+
+function isChild({ processes }: Run, { host, parentPid }: RecordedProcess): boolean {
+  return processes.some((other) => other.pid === parentPid && other.host === host);
 }
 
 /** The first sample at each position, and no more than the fit needs, evenly spread over the positions. */

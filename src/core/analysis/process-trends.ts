@@ -34,7 +34,7 @@ export interface SiteTrend {
 
 /** Memory that is no leak gets a finding from this size on. */
 export const NOTABLE_BYTES = 256 * 1024;
-/** Free lists, and a thread pool's own queues and caches, creep by this much. */
+/** Free lists, a thread pool's own queues and caches, and a worker's record of its job creep by this much. */
 const LARGEST_CREEP = 64 * 1024;
 const MAX_CAUSES = 60;
 
@@ -113,7 +113,8 @@ export function trendsOf(observation: Observation, causes: Causes, table: StackT
 function shapeOf(cause: Cause, fit: Fit, inAll: Amount, observation: Observation): ProcessTrend["shape"] {
   if (!observation.isLongEnough) return "unjudged";
   if (cause.isTestRunners && fit.byteSlope > 0) return "bookkeeping";
-  const mayBeCreep = cause.hasNoStack || (observation.unit === "iteration" && fit.byteSlope < 1);
+  const mayBeCreep =
+    cause.hasNoStack || observation.isFinishedWorker || (observation.unit === "iteration" && fit.byteSlope < 1);
   if (fit.shape === "growing" && mayBeCreep && inAll.bytes < LARGEST_CREEP) return "slight";
   return isSlight(fit, inAll, observation) ? "slight" : fit.shape;
 }

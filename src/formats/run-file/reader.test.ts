@@ -51,6 +51,12 @@ describe("a recording of version 1", () => {
   });
 });
 
+it("takes an own cost that fell below zero for none", () => {
+  const run = parseRun(SAMPLE.replace(/"own":\d+/g, '"own":18446744073704548136'));
+  const costs = run.processes.flatMap(({ samples }) => samples.map(({ resident }) => resident?.own));
+  expect(new Set(costs)).toEqual(new Set([0]));
+});
+
 it("has every record and field in the manual", () => {
   const sections = read("docs/run-file.md").split("\n### ");
   const sample = { ...JSON.parse(LINES.find(isSample) ?? ""), type: { literal: "sample" } };

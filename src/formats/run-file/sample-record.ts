@@ -52,5 +52,6 @@ function isResident({ total, anonymous, file, own = 0, allocatorInUse, allocator
 
 export function toResident(fields: ResidentFields): Resident {
   const { total, anonymous = null, file = null, own = 0, allocatorInUse = null, allocatorKept = null } = fields;
-  return { total, anonymous, file, own, allocatorInUse, allocatorKept };
+  // Some files have a count that fell below zero in a forked worker, as an unsigned number.
+  return { total, anonymous, file, own: own < 2 ** 63 ? own : 0, allocatorInUse, allocatorKept };
 }

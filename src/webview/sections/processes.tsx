@@ -31,7 +31,10 @@ function Lanes({ analysis: { report, charts }, showHosts }: { analysis: Analysis
   const [byMemory, setByMemory] = useSwitch("lanes by memory", false);
   const all = charts.lanes;
   const [lanes, more] = useShortList(
-    byMemory ? all.toSorted((a, b) => b.process.peakBytes - a.process.peakBytes) : all,
+    // A compiler's many brief runs would otherwise push the workers out of sight.
+    all.toSorted(({ process: a }, { process: b }) =>
+      byMemory ? b.peakBytes - a.peakBytes : Number(b.followed) - Number(a.followed),
+    ),
     FIRST_LANES,
     "processes",
   );

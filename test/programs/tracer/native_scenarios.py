@@ -30,6 +30,17 @@ malloc, free = declared("malloc", c_size_t), declared("free", c_void_p)
 map_pages = declared("mmap", c_void_p, c_size_t, c_int, c_int, c_int, c_long)
 
 
+def own_cost_after_fork():
+    ledger = Ledger()
+    kept = [eval(compile("bytes(9)", f"file{number}", "eval")) for number in range(20_000)]
+    ledger.update()
+    before = ledger.engine.own_bytes()
+    child = os.fork()
+    if child == 0:
+        os._exit(not 0 < ledger.engine.own_bytes() < before)
+    assert os.waitpid(child, 0)[1] == 0 and kept
+
+
 def spare_blocks_have_room():
     """A block that Python shrank stays with malloc, and may be handed out again for any size of its class."""
     allocate = declared("PyObject_Malloc", c_size_t, library=ctypes.pythonapi)
