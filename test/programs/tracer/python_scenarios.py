@@ -151,7 +151,7 @@ def tables_out_of_memory():
     assert ledger.at(FILL) == (1000 * SIZE, 1000) and ledger.engine.caveat() is None
     ledger.engine.library.table_memory.limit = ledger.engine.own_bytes()
     kept = [(str(number), bytes(600)) for number in range(200_000)]
-    functions = [eval(f"lambda: bytes({number})") for number in range(20_000)]
+    functions = [eval(f"lambda: bytes({number})", {}) for number in range(20_000)]
     assert sum(len(function()) for function in functions) == sum(range(20_000))
     assert all(text == str(number) for number, (text, _) in enumerate(kept))
     assert "ran out of memory" in ledger.engine.caveat()
