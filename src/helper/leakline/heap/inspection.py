@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 _CENSUS_ROWS = 40
 #: The rest of the budget is for finding the suspects among the objects, and their paths.
 _SHARE_FOR_THE_WALK = 0.6
+#: One cache can hide another, as `re` has two.
+_MOST_FURTHER_LOOKS = 2
 
 
 def inspect_heap(session: Session, suspects: list[Suspect], seconds: float, on_timer: bool) -> dict[str, Any]:
@@ -40,18 +42,22 @@ def inspect_heap(session: Session, suspects: list[Suspect], seconds: float, on_t
         guppy, looked = None, _look(session, keys, seconds, on_timer, {}, None)
     fields, evidence = looked
     sources = Sources(session.files)
-    limits = _evident_limits(evidence, sources)
-    if limits and fields["cutShort"] is None:
+    known_limits: dict[int, int] = {}
+    limits, sites = _read_sources(session, evidence, sources)
+    for _ in range(_MOST_FURTHER_LOOKS):
+        if not limits or fields["cutShort"] is not None:
+            break
         # A limit explains only what nothing else holds, and the walk must know it beforehand to tell.
-        again = _look(session, keys, seconds, on_timer, limits, guppy)
-        if again[0]["cutShort"] is None:
-            fields, evidence, limits = *again, {}
+        known_limits.update(limits)
+        again = _look(session, keys, seconds, on_timer, known_limits, guppy)
+        if again[0]["cutShort"] is not None:
+            break
+        fields, evidence = again
+        limits, sites = _read_sources(session, evidence, sources)
     for step, _, container in evidence.variables:
         if container in limits:
             step["limit"] = limits[container]
     set_spare_blocks_apart(session, evidence.stacks)
-    definitions = {id(variable): variable for _, variable, _ in evidence.variables}
-    sites = {key: sources.definition(variable) for key, variable in definitions.items()}
     for step, variable, _ in evidence.variables:
         site = sites[id(variable)]
         if site is not None:
@@ -108,6 +114,18 @@ def _look(
             return fields, Evidence(session, survey, Investigation(session, survey, keys, budget))
         finally:
             survey.close()
+
+
+def _read_sources(
+    session: Session, evidence: Evidence, sources: Sources
+) -> tuple[dict[int, int], dict[int, tuple[str, int] | None]]:
+    """The evident limits, and by the `id` of each variable its definition."""
+    variables = {id(variable): variable for _, variable, _ in evidence.variables}
+    for variable in variables.values():
+        sources.load(variable)
+    # Traced by tracemalloc, searching the text would take seconds.
+    with OtherThreadsWaiting(1), Untraced(session.engine.name):
+        return _evident_limits(evidence, sources), {key: sources.definition(each) for key, each in variables.items()}
 
 
 def _evident_limits(evidence: Evidence, sources: Sources) -> dict[int, int]:

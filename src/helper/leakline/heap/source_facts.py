@@ -79,6 +79,11 @@ class Sources:
         self._files = files
         self._lines: dict[str, list[str]] = {}
 
+    def load(self, variable: Variable) -> None:
+        """Reads its files, so that the other methods need not touch the disk."""
+        for scope in variable.scopes:
+            self._read(scope.file)
+
     def definition(self, variable: Variable) -> tuple[str, int] | None:
         """The first line that assigns it, or else the `def` line of a function whose defaults it is."""
         for scope in variable.scopes if variable.name != SELF else ():
