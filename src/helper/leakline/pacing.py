@@ -74,7 +74,9 @@ class SnapshotPacing:
 
     def _is_due_by_count(self, loop: Loop, now: float) -> bool:
         """A loop may be over in a millisecond, and still deserves a verdict."""
-        if self._count_based >= _MAX_COUNT_BASED_SNAPSHOTS or loop.count < 1.2 * loop.sampled_count:
+        # In a long, fast loop a queue's length can wander far, and over only a few snapshots that may look like a climb.
+        spacing = 1.1 if self._pays_for_changes_only and loop.count >= 1000 else 1.2
+        if self._count_based >= _MAX_COUNT_BASED_SNAPSHOTS or loop.count < spacing * loop.sampled_count:
             return False
         # A first iteration that compiles makes for a costly snapshot, which says nothing about the next one's cost.
         if self._pays_for_changes_only and loop.samples < _SNAPSHOTS_FOR_A_VERDICT:
