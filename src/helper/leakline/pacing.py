@@ -74,7 +74,7 @@ class SnapshotPacing:
 
     def _is_due_by_count(self, loop: Loop, now: float) -> bool:
         """A loop may be over in a millisecond, and still deserves a verdict."""
-        # In a long, fast loop a queue's length can wander far, and over only a few snapshots that may look like a climb.
+        # In a long, fast loop a queue's length can wander far, which over a few snapshots may look like a climb.
         spacing = 1.1 if self._pays_for_changes_only and loop.count >= 1000 else 1.2
         if self._count_based >= _MAX_COUNT_BASED_SNAPSHOTS or loop.count < spacing * loop.sampled_count:
             return False
