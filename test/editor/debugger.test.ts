@@ -124,7 +124,10 @@ describe.skipIf(!hasCodeServer)("the memory debugger", () => {
     const growthStop = row(".debug-breakpoints", "Memory has grown");
     await growthStop.hover();
     await growthStop.getByRole("button", { name: /Edit Condition/ }).click();
-    await page.keyboard.type("10 MiB\n");
+    // The box takes the focus, and selects its text, a moment after it appears.
+    const condition = page.locator(".debug-breakpoints input[type=text]:focus");
+    await condition.fill("10 MiB");
+    await condition.press("Enter");
     await row(".debug-breakpoints", /Memory has grown.*10 MiB/)
       .getByRole("checkbox")
       .check();
