@@ -12,7 +12,7 @@ SHORTEST_REST, _LONGEST_REST = 0.025, 0.1
 _SHORTEST_INTERVAL = 0.015
 _CHEAP_SNAPSHOT, _BEARABLE_SNAPSHOT = 0.02, 0.3
 _SNAPSHOTS_FOR_A_VERDICT = 12
-_SHARE_OF_TIME = 0.01
+_SHARE_OF_TIME, _SPARE_TIMER_SECONDS = 0.01, 0.05
 _MAX_COUNT_BASED_SNAPSHOTS = 300
 _MAX_INSPECTION_SECONDS = 30.0
 _SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.25, 3.0
@@ -35,7 +35,7 @@ class SnapshotPacing:
         self._started = self._last = now
         self._pays_for_changes_only = pays_for_changes_only
         self._cost = 0.0
-        self._timer_rests_until = now
+        self._timer_seconds = 0.0
         self._count_based = self._module_count = self._since_imports = 0
         self._importing_until = now
         self._loop_sampled_at: float | None = None
@@ -44,7 +44,7 @@ class SnapshotPacing:
         self._last, self._cost = now, cost
         self._since_imports += 1
         if loop is None:
-            self._timer_rests_until = now + cost / _SHARE_OF_TIME
+            self._timer_seconds += cost
         else:
             loop.sampled_at = self._loop_sampled_at = now
             loop.sampled_count = loop.count
@@ -86,7 +86,7 @@ class SnapshotPacing:
         has_doubled = loop.count >= 2 * loop.sampled_count and loop.samples < _SNAPSHOTS_FOR_A_VERDICT
         return self._cost < (_BEARABLE_SNAPSHOT if has_doubled else _CHEAP_SNAPSHOT)
 
-    def timer_is_due(self, now: float, module_count: int, is_in_loop: Callable[[], bool]) -> bool:
+    def timer_is_due(self, now: float, module_count: int, awaits_boundary: Callable[[], bool]) -> bool:
         # Snapshots during imports tell nothing. Once those are over, the first dozen come as early as a loop's.
         if module_count != self._module_count:
             self._module_count, self._since_imports = module_count, 0
@@ -98,7 +98,8 @@ class SnapshotPacing:
         if now - self._last < (wait if self._loop_sampled_at is None else 2 * wait):
             return False
         # In the middle of an iteration the tracer reports every temporary, at many times a boundary's cost.
-        return now >= self._timer_rests_until or not (self._pays_for_changes_only and is_in_loop())
+        is_affordable = self._timer_seconds < _SPARE_TIMER_SECONDS + _SHARE_OF_TIME * (now - self._started)
+        return is_affordable or not (self._pays_for_changes_only and awaits_boundary())
 
 
 class InspectionPacing:

@@ -230,12 +230,16 @@ class Session:
             self.engine.unmute()
             self._hold.end()
 
+    def _awaits_boundary(self) -> bool:
+        """A forked worker has its parent's frames, and so seems to be in a loop that it never goes round."""
+        return not self.is_worker and self.loops.is_in_loop()
+
     def _poll(self) -> None:
         self.loops.poll()
         self.hooks.poll()
         self.devices.poll()
         self.recorder.flush()
-        if self.pacing.timer_is_due(self.now(), len(sys.modules), self.loops.is_in_loop):
+        if self.pacing.timer_is_due(self.now(), len(sys.modules), self._awaits_boundary):
             self.hooks.find_running_loops()
             self.snapshot()
         if self._inspector.pacing.timer_is_due(self.now()) and not self.pacing.is_importing():
