@@ -74,6 +74,15 @@ describe("a leak", () => {
     expect(findings[0]).toMatchObject({ trend: "leak", bytesPerIteration: 56, sites: [{ line: 845 }] });
   });
 
+  it("is found in a worker that keeps pace with the main loop, however quickly that runs", () => {
+    const run = runOf({ "app.py:5": steady(4000) }, { hasLoop: false });
+    const [main] = runOf({}).processes;
+    const worker = { ...run.processes[0], key: "worker", pid: 8, parentPid: main.pid };
+    for (const sample of [...main.samples, ...worker.samples]) sample.time /= 200;
+    const { findings } = reportOn({ ...run, processes: [main, worker] });
+    expect(findings).toMatchObject([{ trend: "leak", pids: [8], bytesPerIteration: 4000 }]);
+  });
+
   it("says when the cgroup's limit is reached", () => {
     const { outOfMemory } = reportOn(runOf({ "app.py:5": steady(MIB / 8) }));
     expect(outOfMemory).toMatchObject({ source: "cgroup", iterations: 7010, seconds: 701 });

@@ -105,6 +105,7 @@ function onTimer(run: Run, process: RecordedProcess, leading: Observation | null
     xAt,
   );
   const seconds = points.map(secondsAt);
+  const lasted = (seconds.at(-1) ?? 0) - (seconds[0] ?? 0);
   return {
     ...common,
     ...(follows && { iterationsAt: leading.iterationsAt }),
@@ -116,7 +117,7 @@ function onTimer(run: Run, process: RecordedProcess, leading: Observation | null
     baseline: first - 1,
     isLongEnough: isImported(process)
       ? points.length >= FEWEST_POINTS.imported
-      : points.length >= FEWEST_POINTS.onTimer && (seconds.at(-1) ?? 0) - (seconds[0] ?? 0) >= FEWEST_SECONDS,
+      : points.length >= FEWEST_POINTS.onTimer && (follows || lasted >= FEWEST_SECONDS),
   };
 }
 
