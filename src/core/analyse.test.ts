@@ -5,6 +5,7 @@ import type { RecordedProcess, Resident, Run } from "./run";
 import { NO_STACK, StackTable } from "./stacks";
 
 const MIB = 1024 * 1024;
+const EVERY_TENTH = Array.from({ length: 100 }, (_, at) => 10 * (at + 1));
 
 /** Live bytes and blocks at an iteration, under a stack written outermost first: `app.py:5 > lib.py:9`. */
 type Lines = Record<string, (iteration: number) => [bytes: number, blocks: number]>;
@@ -12,11 +13,13 @@ type Lines = Record<string, (iteration: number) => [bytes: number, blocks: numbe
 interface Options {
   memory?: number;
   hasLoop?: boolean;
+  /** The iterations at which it is sampled. */
+  sampledAt?: number[];
   resident?: (iteration: number, traced: number) => Partial<Resident>;
 }
 
 /** A run of 1,000 iterations in 100 seconds, under a limit of 1 GiB. */
-function runOf(lines: Lines, { memory = 0, hasLoop = true, resident }: Options = {}): Run {
+function runOf(lines: Lines, { memory = 0, hasLoop = true, sampledAt = EVERY_TENTH, resident }: Options = {}): Run {
   const stacks = new StackTable();
   const stackOf = (text: string) =>
     text
@@ -28,10 +31,9 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, resident }: Options =
         return stacks.internStack(parent, stacks.internFrame(frame));
       }, NO_STACK);
   const changes = new ChangeLog();
-  const samples = Array.from({ length: 100 }, (_, at) => {
-    const iteration = 10 * (at + 1);
+  const samples = sampledAt.map((iteration, at) => {
     for (const [stack, live] of Object.entries(lines)) {
-      const [now, before] = [live(iteration), at === 0 ? [0, 0] : live(iteration - 10)];
+      const [now, before] = [live(iteration), at === 0 ? [0, 0] : live(sampledAt[at - 1])];
       changes.add(changes.newSlot(stackOf(stack), memory), now[0] - before[0], now[1] - before[1]);
     }
     changes.endSample();
@@ -39,7 +41,7 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, resident }: Options =
     const figures = { anonymous: 20 * MIB + traced, file: 0, own: 0, allocatorInUse: 0, allocatorKept: 0 };
     Object.assign(figures, resident?.(iteration, traced));
     return {
-      time: at + 1,
+      time: iteration / 10,
       paused: 0,
       busy: null,
       atLoop: hasLoop ? 0 : null,
@@ -81,6 +83,20 @@ describe("a leak", () => {
     for (const sample of [...main.samples, ...worker.samples]) sample.time /= 200;
     const { findings } = reportOn({ ...run, processes: [main, worker] });
     expect(findings).toMatchObject([{ trend: "leak", pids: [8], bytesPerIteration: 4000 }]);
+  });
+
+  it("has its holder when nearly all of the loop lies between the last two snapshots", () => {
+    const run = runOf({ "app.py:5": steady(400) }, { sampledAt: [1, 2, 3, 4, 5, 6, 8, 10, 12, 16, 22, 49, 1000] });
+    const stack = run.stacks.internStack(
+      NO_STACK,
+      run.stacks.internFrame({ file: "app.py", line: 5, function: "f", isUser: true }),
+    );
+    const contents = { blocks: 1000, types: [], held: [], garbage: 0, spare: 0, unreferenced: 1 };
+    run.processes[0].inspections.push({
+      ...{ time: 100, method: "gc", cutShort: null, complete: true, budget: 3, guppySkipped: false, objects: 9 },
+      ...{ programRunning: true, collectorEnabled: true, census: [], graphs: [], stacks: new Map([[stack, contents]]) },
+    });
+    expect(reportOn(run).findings).toMatchObject([{ trend: "leak", heldBy: "native code" }]);
   });
 
   it("says when the cgroup's limit is reached", () => {

@@ -56,12 +56,9 @@ export function trendsOf(observation: Observation, causes: Causes, table: StackT
     .slice(0, MAX_CAUSES);
 
   const last = points.at(-1) as number;
-  const afterWarmUp = points[
-    Math.min(
-      lowerBound(observation.xs, 0.8 * (observation.xs[0] ?? 0) + 0.2 * (observation.xs.at(-1) ?? 0)),
-      points.length - 1,
-    )
-  ] as number;
+  const firstWarm = lowerBound(observation.xs, 0.8 * (observation.xs[0] ?? 0) + 0.2 * (observation.xs.at(-1) ?? 0));
+  // Where snapshots are costly, the last stretch can be most of the run.
+  const afterWarmUp = points[Math.max(0, Math.min(firstWarm, points.length - 2))] as number;
   const since = (after: number, entries: Measured[]) => changesByCause(observation, [after, last], entries, causes);
   const sinceStart = since(-1, measured.filter(isFromBefore));
   const [sinceBaseline, recent] = [since(baseline, measured), since(afterWarmUp, measured)];
