@@ -139,10 +139,13 @@ INLINE PyObject *frame_code(int minor, PyFrame *frame) {
   return is_shim || !code || type_of(code) != python.code_type ? NULL : code;
 }
 
+/// A generator can be resumed from elsewhere, so the callers of one call can change.
+enum { CAN_SUSPEND = 0x20 | 0x80 | 0x200 };
+
 /// Whether each entry into this frame's code allocates before it calls anything: a cell, or the dict for `**kwargs`,
-/// whose free list is kept empty before 3.14. A generator can be resumed from elsewhere, and so never counts.
+/// whose free list is kept empty before 3.14.
 INLINE bool allocates_on_entry(int minor, PyFrame *frame) {
-  enum { TAKES_KEYWORDS = 0x8, CAN_SUSPEND = 0x20 | 0x80 | 0x200 };
+  enum { TAKES_KEYWORDS = 0x8 };
   PyObject *code = frame_code(minor, frame);
   if (!code) return false;
   const Layout *layout = layout_of(minor);
@@ -150,6 +153,20 @@ INLINE bool allocates_on_entry(int minor, PyFrame *frame) {
   bool has_cells = frames_hold_indexes(minor) ? FIELD(size_t, FIELD(PyObject *, code, layout->code_cells), OBJECT_LENGTH) != 0
                                               : FIELD(int, code, layout->code_cells) != 0;
   return !(flags & CAN_SUSPEND) && (has_cells || (minor < 14 && flags & TAKES_KEYWORDS));
+}
+
+// Before 3.11 each call sets its frame's `f_trace_lines` to 1, and all that read it ask only whether it is zero. So
+// another true value tells a call that has been seen from a later one at the same address.
+enum { UNMARKED = 1, MARKED = 3 };
+
+INLINE bool can_mark_calls(int minor) { return minor < 11; }
+INLINE char *mark_of(int minor, PyFrame *frame) { return &FIELD(char, frame, minor == 10 ? 84 : 88); }
+
+/// False where it cannot be marked. It needs the GIL.
+INLINE bool mark_call(int minor, PyFrame *frame) {
+  char *mark = mark_of(minor, frame);
+  if (*mark == UNMARKED && !(FIELD(int, frame_code(minor, frame), layout_of(minor)->code_flags) & CAN_SUSPEND)) *mark = MARKED;
+  return *mark == MARKED;
 }
 
 /// As `frame_code`, with the offset in bytes.

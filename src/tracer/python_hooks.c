@@ -42,46 +42,55 @@ static uint32_t current_stack(PyThread *thread) {
   return stack_with_gil(thread);
 }
 
-// These two give the block back, so that the hooks end in a jump to them and save few registers.
-__attribute__((noinline)) static void *record_new_stack(PyThread *thread, void *block, size_t size) {
-  add_block((uintptr_t)block, size, current_stack(thread));
-  return block;
+/// What must precede the making of an object in a new block.
+INLINE void prepare_for_object(int minor, void *block) {
+  if (follows_reuse(minor)) fresh_block = (uintptr_t)block;
+  else if (minor >= 11) keep_float_list_closed();
 }
 
+INLINE uint32_t find_stack(int minor, PyThread *thread) {
+  uint32_t stack;
+  return thread == ordinary_thread && recall_stack(minor, thread, &stack) ? stack : current_stack(thread);
+}
+
+__attribute__((noinline)) static void record_rarer_block(PyThread *thread, void *block, size_t size) {
+  prepare_for_object(python.minor, block);
+  add_block((uintptr_t)block, size, FOR_THIS_PYTHON(find_stack, thread));
+}
+
+// The hooks end in a jump to one of these for all but the commonest case, and so save few registers.
 __attribute__((noinline)) static void *record_over_older(void *block, uint32_t size, uint32_t stack) {
   add_block((uintptr_t)block, size, stack);
   return block;
 }
 
-INLINE void *record_block(int minor, PyThread *thread, void *block, size_t size) {
-  YoungBlock *place = young_place((uintptr_t)block);
-  __builtin_prefetch(place, 1);
-  if (follows_reuse(minor)) fresh_block = (uintptr_t)block;
-  else if (minor >= 11) keep_float_list_closed();
-  uint32_t stack;
-  if (UNLIKELY(thread != ordinary_thread || size > UINT32_MAX || !recall_stack(minor, thread, &stack)))
-    return record_new_stack(thread, block, size);
-  if (UNLIKELY(place->address)) return record_over_older(block, size, stack);
-  *place = (YoungBlock){(uintptr_t)block, stack, size};
+__attribute__((noinline)) static void *malloc_for_stack(const Allocator *next, size_t size, uint32_t stack) {
+  enter_allocator_with_gil();
+  void *block = spare_take(size) ?: next->malloc(next->context, with_room_for_class(size));
+  leave_allocator_with_gil();
+  if (UNLIKELY(!block)) return NULL;
+  prepare_for_object(python.minor, block);
+  add_block((uintptr_t)block, size, stack);
   return block;
 }
 
-__attribute__((noinline)) static void record_rarer_block(PyThread *thread, void *block, size_t size) {
-  FOR_THIS_PYTHON(record_block, thread, block, size);
+__attribute__((noinline)) static void *malloc_for_new_stack(const Allocator *next, size_t size, PyThread *thread) {
+  return is_traced(thread) ? malloc_for_stack(next, size, current_stack(thread)) : next->malloc(next->context, size);
 }
 
 INLINE void *traced_malloc(int minor, const Allocator *next, size_t size) {
   PyThread *thread = python.thread_with_gil();
-  if (!is_traced(thread)) return next->malloc(next->context, size);
-  note_python_ran();
+  uint32_t stack;
+  bool is_ordinary = thread == __atomic_load_n(&ordinary_thread, __ATOMIC_RELAXED) && thread && in_traced_interpreter(thread);
+  if (UNLIKELY(!is_ordinary || !recall_stack(minor, thread, &stack))) return malloc_for_new_stack(next, size, thread);
   void *block = spare_take(size);
-  if (UNLIKELY(!block)) {
-    enter_allocator_with_gil();
-    block = next->malloc(next->context, with_room_for_class(size));
-    leave_allocator_with_gil();
-    if (UNLIKELY(!block)) return NULL;
-  }
-  return record_block(minor, thread, block, size);
+  if (UNLIKELY(!block)) return malloc_for_stack(next, size, stack);
+  note_python_ran();
+  prepare_for_object(minor, block);
+  YoungBlock *place = young_place((uintptr_t)block);
+  if (UNLIKELY(place->address)) return record_over_older(block, size, stack);
+  *place = (YoungBlock){(uintptr_t)block, stack, size};
+  return block;
 }
 
 static void *traced_calloc(const Allocator *next, size_t count, size_t size) {

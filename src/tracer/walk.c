@@ -8,6 +8,7 @@
 enum { FRAMES_CHECKED_IN_NATIVE_CALL = 8, SHALLOWEST_ANCHOR = 4 };
 
 Walk gil_walk;
+struct LatestCall latest_call;
 PyThread *ordinary_thread;
 Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
 static Shortcut shared_shortcuts[1 << SHORTCUT_BITS];
@@ -97,7 +98,11 @@ INLINE uint32_t walk_with_gil(int minor, PyThread *thread) {
     return STACK_EMPTY;
   }
   uint32_t parent = walk_frames(minor, &gil_walk, caller_of(minor, frame), true);
-  return step_down(true, parent, frame, position_of(minor, frame));
+  uint64_t position = position_of(minor, frame);
+  uint32_t stack = step_down(true, parent, frame, position);
+  remember_call(minor, frame, position, stack);
+  if (UNLIKELY(stack == STACK_LOST)) forget_gil_walk();
+  return stack;
 }
 
 __attribute__((noinline)) uint32_t stack_with_gil(PyThread *thread) { return FOR_THIS_PYTHON(walk_with_gil, thread); }
@@ -183,5 +188,6 @@ bool walks_reset(void) {
   slots_reset();
   // The fork may have come from a thread without the GIL while its holder was moving these, so they are not unmapped.
   zero_bytes(&gil_walk, sizeof gil_walk);
+  forget_gil_walk();
   return make_room(&gil_walk, 0);
 }

@@ -3,6 +3,8 @@
 //
 // The check stops at an anchor: a frame that allocates whenever it is entered. Had it been left and entered again, that
 // allocation's walk would have dropped its step. So it is the same call, and its callers cannot have moved.
+//
+// Before 3.11 the innermost frame can be marked as seen, and until it calls or returns nothing else needs checking.
 #pragma once
 #include "stacks.h"
 
@@ -40,6 +42,13 @@ enum { SHORTCUT_BITS = 15 };
 extern Walk gil_walk;
 extern Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
 
+/// The marked frame that `gil_walk` leads to, or NULL, and its position and stack at its last allocation.
+extern struct LatestCall {
+  PyFrame *frame;
+  uint64_t position;
+  uint32_t stack;
+} latest_call;
+
 /// The last thread found to be unmuted, while recording. `gil_walk` is this thread's.
 extern PyThread *ordinary_thread;
 
@@ -70,7 +79,14 @@ INLINE bool ends_stack(int minor, const Walk *walk, const Step *step) {
 }
 
 /// Anchors hold only while every allocation is walked, so this must follow any that was not.
-INLINE void forget_gil_walk(void) { gil_walk.top = gil_walk.steps; }
+INLINE void forget_gil_walk(void) {
+  gil_walk.top = gil_walk.steps;
+  latest_call.frame = NULL;
+}
+
+INLINE void remember_call(int minor, PyFrame *frame, uint64_t position, uint32_t stack) {
+  if (can_mark_calls(minor)) latest_call = (struct LatestCall){mark_call(minor, frame) ? frame : NULL, position, stack};
+}
 
 INLINE Shortcut *shortcut_for(Shortcut *shortcuts, uint32_t parent, uint64_t position) {
   return &shortcuts[scramble(position + ((uint64_t)parent << 24)) >> (64 - SHORTCUT_BITS)];
@@ -83,23 +99,30 @@ INLINE bool leads_from(const Shortcut *shortcut, uint32_t parent, uint64_t posit
 /// The stack of the thread that holds the GIL. The number is good until the next call.
 uint32_t stack_with_gil(PyThread *thread);
 
+INLINE bool callers_are_remembered(int minor, PyFrame *frame) {
+  PyFrame *caller = caller_of(minor, frame);
+  const Step *step = gil_walk.top;
+  if (UNLIKELY(!caller)) return step == gil_walk.steps;
+  return LIKELY(gil_walk.era == stacks_era && step_matches(minor, step, caller)) &&
+         LIKELY(ends_stack(minor, &gil_walk, verify_callers(minor, step)));
+}
+
 /// The same, with no call, where the callers are as they were last time. False where it takes more work.
 INLINE bool recall_stack(int minor, PyThread *thread, uint32_t *stack) {
   PyFrame *frame = innermost_frame(minor, thread);
   if (UNLIKELY(!frame)) return false;
-  PyFrame *caller = caller_of(minor, frame);
-  const Step *step = gil_walk.top;
-  if (LIKELY(caller)) {
-    if (UNLIKELY(gil_walk.era != stacks_era || !step_matches(minor, step, caller))) return false;
-    if (UNLIKELY(!ends_stack(minor, &gil_walk, verify_callers(minor, step)))) return false;
-  } else if (UNLIKELY(step != gil_walk.steps)) {
+  uint64_t position = position_of(minor, frame);
+  if (can_mark_calls(minor) && LIKELY(frame == latest_call.frame && *mark_of(minor, frame) == MARKED)) {
+    *stack = latest_call.stack;
+    if (position == latest_call.position) return true;
+  } else if (!callers_are_remembered(minor, frame)) {
     return false;
   }
-  uint32_t parent = step->stack;
-  uint64_t position = position_of(minor, frame);
+  uint32_t parent = gil_walk.top->stack;
   const Shortcut *shortcut = shortcut_for(gil_shortcuts, parent, position);
-  *stack = shortcut->stack;
-  return leads_from(shortcut, parent, position);
+  if (UNLIKELY(!leads_from(shortcut, parent, position))) return false;
+  remember_call(minor, frame, position, *stack = shortcut->stack);
+  return true;
 }
 
 /// These two work with or without the GIL.

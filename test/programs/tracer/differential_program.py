@@ -97,6 +97,11 @@ def leaf():
     return b"x" * SIZE  # same
 
 
+def suspends():
+    while True:
+        yield b"x" * SIZE  # same
+
+
 def plain_caller():
     return leaf()
 
@@ -124,7 +129,7 @@ def from_two_lines(call):
 def deep_callers(kept, depth=6):
     if depth:
         return deep_callers(kept, depth - 1)
-    for call in (plain_caller, with_cell, with_keywords, suspends_with_cell().__next__):
+    for call in (leaf, suspends().__next__, plain_caller, with_cell, with_keywords, suspends_with_cell().__next__):
         for _ in range(20):
             kept.extend(from_two_lines(call))
 
