@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { profile, scratch } from "../support/cli";
+import { execute, profile, scratch } from "../support/cli";
 import { defaultPython, pythonOf } from "../support/environments";
 
 const PRELUDE = "import asyncio, threading, time\nkept = []\n";
@@ -104,6 +104,29 @@ ${["exhausts", "keeps_none", "holds_locals", "returns", "breaks", "raises", "sou
 print(sys.gettrace())
 `;
 
+/** Before 3.12 tracing rests during a library's import. Each of these ends in another way. */
+const LIBRARIES = {
+  "site-packages/fails.py": "raise RuntimeError('no device')\n",
+  "site-packages/keeps_error.py": "try:\n    import absent\nexcept ImportError as error:\n    reason = error\n",
+  "site-packages/first.py": "import second\n",
+  "site-packages/second.py": "import first\n",
+  "site-packages/shared.py":
+    "import threading, time\nwaiter = threading.Thread(target=__import__, args=['shared'])\nwaiter.start()\ntime.sleep(0.05)\n",
+  "site-packages/traces.py": "import sys\ndef own(frame, event, arg):\n    pass\nsys.settrace(own)\n",
+};
+
+const IMPORTS_THEN_LOOPS = (library: string) => `import traceback
+kept = []
+def main():
+    for n in range(300):
+        kept.append(bytes(1000))
+try:
+    import ${library}
+except RuntimeError:
+    print(traceback.format_exc())
+main()
+`;
+
 function write(files: Record<string, string>) {
   const sources = Object.entries(files).map(([name, text]) => [name, PRELUDE + text] as const);
   const folder = scratch(Object.fromEntries(sources));
@@ -133,6 +156,24 @@ describe.each([
     });
     const { report } = await profile(["-m", "app"], { python, cwd, env: { PYTHONPATH: join(cwd, "site") } });
     expect(report.loop).toEqual({ file: join(cwd, "app/__main__.py"), line: 2, iterations: 300 });
+  });
+
+  it.skipIf(!python).each(["fails", "keeps_error", "first", "shared"])(
+    "finds the loop after `import %s`",
+    async (name) => {
+      const cwd = scratch({ ...LIBRARIES, "main.py": IMPORTS_THEN_LOOPS(name) });
+      const env = { PYTHONPATH: join(cwd, "site-packages") };
+      const plain = await execute(python as string, ["main.py"], { cwd, env });
+      const { report, status, stdout, stderr } = await profile(["main.py"], { python, cwd, env });
+      expect({ status, stdout, stderr }).toEqual(plain);
+      expect(report.loop).toEqual({ file: join(cwd, "main.py"), line: 4, iterations: 300 });
+    },
+  );
+
+  it.skipIf(!python)("leaves in place the trace function that a library's import sets", async () => {
+    const cwd = scratch({ ...LIBRARIES, "main.py": "import sys, traces\nprint(sys.gettrace() is traces.own)\n" });
+    const env = { PYTHONPATH: join(cwd, "site-packages") };
+    expect(await profile(["main.py"], { python, cwd, env })).toMatchObject({ stdout: "True\n", stderr: "" });
   });
 
   it.skipIf(!python)("counts the calls of the function named with --step", async () => {

@@ -28,6 +28,8 @@ class LoopCounter:
         self._session = session
         self.catalog = LoopCatalog(session.files, session.config.step)
         self.listeners: list[Callable[[Loop, FrameType], None]] = []
+        self.is_debugged = session.config.debugger is not None
+        self.has_step = bool(session.config.step)
         self._seen: list[Loop] = []
 
     def loops_of(self, code: CodeType) -> CodeLoops | None:
@@ -95,9 +97,8 @@ class LoopCounter:
 
     def overshadows_all_inside(self, loop: Loop) -> bool:
         """Whether nothing that runs within this loop needs to be seen any more."""
-        config = self._session.config
         is_leading = loop.kind == "statement" and loop.count >= ESTABLISHED and not loop.retired
-        return is_leading and config.debugger is None and (loop.chosen or not config.step)
+        return is_leading and (loop.chosen or not self.has_step)
 
     def _is_not_worth_counting(self, loop: Loop) -> bool:
         if loop.chosen:

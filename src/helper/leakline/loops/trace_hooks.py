@@ -10,6 +10,7 @@ from types import ModuleType
 from ..heap.frames import drop_copied_variables
 from .bytecode import IMPORTS
 from .counted_iterator import place_of_iterator, wrap_iterator
+from .import_end import call_at_end, start_of_import
 from .loop import ESTABLISHED, CodeLoops, Loop
 from .running_frames import for_each_running_frame
 from .trace_switch import TraceSwitch
@@ -53,7 +54,7 @@ class TraceHooks:
         self._running = self._threads_hooked = self._main_has_begun = False
         self._wanted: Callable[[CodeType], bool] | None = None
         self._on_watched_line: Callable[[FrameType, int], None] | None = None
-        #: The threads whose loop is counted through its iterator, with no tracing.
+        #: The threads with no tracing for now: in a library's import, or in a loop counted through its iterator.
         self._resting: set[int] = set()
         #: The trace functions that generators and coroutines have now.
         self._of_suspendable: set[object] = set()
@@ -124,6 +125,8 @@ class TraceHooks:
             self._calls_left -= 1
             if self._calls_left <= 0 or (code.co_name == "<module>" and self._calls_left <= _CALLS_PER_SEARCH):
                 self._end_search()
+                if code.co_name == "<module>" and not self._counter.has_step and self._may_rest():
+                    self._rest_during_import(frame)
             elif self._calls_left == sys.maxsize - 50 * _CALLS_PER_SEARCH:
                 # The program is a library's module, as with `-m pytest`.
                 self._calls_left, self._main_has_begun = 0, True
@@ -155,11 +158,24 @@ class TraceHooks:
         else:
             self._end_search()
 
-    def _may_rest_during(self, loop: Loop) -> bool:
-        # Code that takes turns with the loop does not run within it. And before 3.10 a frame that has a trace function
+    def _may_rest(self) -> bool:
+        # Code that takes turns with a loop does not run within it. And before 3.10 a frame that has a trace function
         # learns its line only from tracing, so a resumed generator would show a stale one in tracebacks.
         takes_turns = bool(self._of_suspendable) or "greenlet" in sys.modules
-        return not takes_turns and self._counter.overshadows_all_inside(loop) and self._switch.can_rest()
+        return not takes_turns and not self._counter.is_debugged and self._switch.can_rest()
+
+    def _rest_during_import(self, module_frame: FrameType) -> None:
+        """Tracing slows a library's import, where the user's main loop hardly ever runs."""
+        start, thread = start_of_import(module_frame), get_ident()
+
+        def on_end() -> None:
+            self._resting.discard(thread)
+            if self._running:
+                self._search()
+
+        if start is not None and call_at_end(start, on_end):
+            self._resting.add(thread)
+            self._switch.switch_off()
 
     def _rest_during(self, loop: Loop, frame: FrameType) -> None:
         place = place_of_iterator(frame)
@@ -217,7 +233,7 @@ class TraceHooks:
                         if self._is_watched(code):
                             self._on_watched_line(frame, frame.f_lineno)
                         self._switch.see_new_frames()
-                    elif alarmed is not None and self._running and self._may_rest_during(alarmed):
+                    elif alarmed and self._running and counter.overshadows_all_inside(alarmed) and self._may_rest():
                         self._rest_during(alarmed, frame)
                 elif event == "exception":
                     raised_at = offset
