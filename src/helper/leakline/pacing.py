@@ -12,7 +12,7 @@ SHORTEST_REST, _LONGEST_REST = 0.025, 0.1
 _SHORTEST_INTERVAL = 0.015
 _CHEAP_SNAPSHOT, _BEARABLE_SNAPSHOT = 0.02, 0.3
 _SNAPSHOTS_FOR_A_VERDICT = 12
-_SHARE_OF_TIME, _SPARE_TIMER_SECONDS = 0.01, 0.05
+_SHARE_OF_TIME, _SPARE_TIMER_SECONDS = 0.005, 0.05
 _MAX_COUNT_BASED_SNAPSHOTS = 300
 _MAX_INSPECTION_SECONDS = 30.0
 _SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.25, 3.0
@@ -91,8 +91,10 @@ class SnapshotPacing:
         if module_count != self._module_count:
             self._module_count, self._since_imports = module_count, 0
             self._importing_until = now + min(0.5, 20 * self._cost)
-        is_hurried = self._loop_sampled_at is None and now >= self._importing_until
-        share = min(20.0, 0.5 + (self._since_imports / 5) ** 2) if is_hurried else 20.0
+        if now < self._importing_until:
+            share = 100.0 if self._pays_for_changes_only else 20.0
+        else:
+            share = min(20.0, 0.5 + (self._since_imports / 5) ** 2) if self._loop_sampled_at is None else 20.0
         wait = max(2 * interval_at(now - self._started), share * self._cost)
         # A loop's boundary is the better place, so give it the time to come.
         if now - self._last < (wait if self._loop_sampled_at is None else 2 * wait):

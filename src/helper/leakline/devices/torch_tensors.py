@@ -37,7 +37,7 @@ class TorchTensors(Framework):
         self._base: Any = None
 
     def time_share(self) -> float:
-        return 0.004 if self._session.engine.traces_native and not self._has_cuda() else super().time_share()
+        return 0.002 if self._session.engine.traces_native and not self._has_cuda() else super().time_share()
 
     def is_ready(self) -> bool:
         if self._torch is None:
