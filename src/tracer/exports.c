@@ -83,6 +83,11 @@ EXPORT int64_t leakline_stack_at(uintptr_t address) {
   return recording ? report_id(stack_of_block(address), false) : NOT_REPORTED;
 }
 
+/// Replaces each word, which need be no address, with its block's stack.
+EXPORT void leakline_stacks_at(int64_t *words, size_t count) {
+  for (size_t i = 0; i < count; i++) words[i] = leakline_stack_at(words[i]);
+}
+
 EXPORT int64_t leakline_stack_of(PyObject *object) { return leakline_stack_at(block_of(object)); }
 
 EXPORT int64_t leakline_disown(uintptr_t address) {

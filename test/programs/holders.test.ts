@@ -144,6 +144,44 @@ for number in range(2000):
   });
 });
 
+describe.each([
+  ["guppy", "torch19", "tracer"],
+  ["gc", "py313", "tracer"],
+  ["gc", "py310", "tracemalloc"],
+])("imported code, walked by %s on %s with %s", (method, environment, engine) => {
+  const python = pythonOf(environment);
+  const constants = (count: number) => `def table():\n    return (${[...Array(count).keys()].join(".5, ")})\n`;
+  const profileWith = async (files: Record<string, string>) =>
+    (await profile(["main.py"], { python, cwd: scratch(files), flags: ["--engine", engine] })).report;
+
+  it.skipIf(!python)("is not entered for a leak elsewhere", async () => {
+    const { census, findings } = await profileWith({
+      "tables.py": constants(30_000),
+      // `gc` itself lists nested tuples until it has been over them twice.
+      "main.py":
+        "import gc, tables\ngc.collect()\ngc.collect()\nkept = []\nfor n in range(3000):\n    kept.append(n / 7)\n",
+    });
+    expect([census?.method, findings[0].heldBy]).toEqual([method, "kept[…]"]);
+    expect(census?.rows.find(({ type }) => type === "float")?.count).toBeLessThan(10_000);
+  });
+
+  it.skipIf(!python)("is entered when it is what piles up", async () => {
+    const { findings } = await profileWith({
+      "tables.py": constants(1000),
+      "main.py": `import sys
+kept = []
+for n in range(100):
+    import tables
+    kept.append(sys.modules.pop("tables").table)
+`,
+    });
+    expect(findings[0]).toMatchObject({
+      trend: "leak",
+      heldBy: expect.stringMatching(/^kept\[…\]\.__code__\.co_consts/),
+    });
+  });
+});
+
 it("stops at its budget, says so, and still tells a leak from a cache near a root", async () => {
   const source = `import collections, time
 ballast = [list(range(1000 * row, 1000 * row + 1000)) for row in range(2200)]

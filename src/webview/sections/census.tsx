@@ -14,7 +14,8 @@ export function Census({ census }: { census: HeapCensus | null }) {
   return (
     <Fold title="Objects by type" gist={formatQuantity(census.objects, "object")}>
       <p class="quiet">
-        All that was alive at the last inspection of pid {census.pid}, whether it grows or not. Counted by{" "}
+        All that was alive at the last inspection of pid {census.pid}, whether it grows or not, apart from the constants
+        of imported code. Counted by{" "}
         {census.method === "guppy" ? "guppy3" : "following the garbage collector’s references"}.
       </p>
       {census.cutShort && (

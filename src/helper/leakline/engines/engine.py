@@ -1,10 +1,16 @@
 from __future__ import annotations
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Collection, Container
+
 #: The kinds of memory, as a run file codes them.
 PYTHON, NATIVE, DEVICE = 0, 1, 2
 
 #: The stack of memory allocated with no Python frame. The tracer's ids are above it, a StackTable's below.
 NO_STACK = 0
+
+_LOWEST_ADDRESS = 1 << 16
 
 
 class Changes:
@@ -59,6 +65,11 @@ class Engine:
     def stack_at(self, address: int) -> int | None:
         """The stack that allocated the block that starts at the address."""
         return None
+
+    def blocks_among(self, words: Collection[int], stacks: Container[int]) -> dict[int, int]:
+        """Those of the words at which a block of one of the stacks starts, each with its stack."""
+        found = ((word, self.stack_at(word)) for word in words if word > _LOWEST_ADDRESS)
+        return {word: stack for word, stack in found if stack is not None and stack in stacks}
 
     def blocks(self, stacks: list[int], limit: int) -> list[tuple[int, int, int]]:
         """Up to `limit` live Python blocks of each stack: address, size, stack. Only the tracer knows."""

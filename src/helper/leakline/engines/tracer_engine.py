@@ -5,12 +5,16 @@ import sys
 from _tracemalloc import get_traceback_limit, is_tracing
 from _tracemalloc import start as start_tracemalloc
 from _tracemalloc import stop as stop_tracemalloc
-from ctypes import PYFUNCTYPE, c_size_t, py_object, pythonapi
+from ctypes import PYFUNCTYPE, c_size_t, create_string_buffer, py_object, pythonapi
 from struct import pack
 
 from .engine import Changes, Engine
 from .tracer_library import Buffer, TracerLibrary
 from .tracer_support import TracerUnavailable
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Collection, Container
 
 # ctypes.string_at would do, but it raises an audit event and stops at 2 GiB.
 _bytes_at = PYFUNCTYPE(py_object, c_size_t, c_size_t)(("PyBytes_FromStringAndSize", pythonapi))
@@ -72,6 +76,12 @@ class TracerEngine(Engine):
 
     def stack_at(self, address: int) -> int | None:
         return _known(self.library.stack_at(address))
+
+    def blocks_among(self, words: Collection[int], stacks: Container[int]) -> dict[int, int]:
+        numbers = create_string_buffer(pack(f"{len(words)}Q", *words), 8 * len(words))
+        self.library.stacks_at(numbers, len(words))
+        found = memoryview(numbers).cast("B").cast("q").tolist()
+        return {word: stack for word, stack in zip(words, found) if stack >= 0 and stack in stacks}
 
     def disown(self, address: int) -> int | None:
         return _known(self.library.disown(address))

@@ -58,6 +58,7 @@ class TracerLibrary:
         self.report_blocks = self._function("report_blocks", None, c_char_p, c_size_t, c_size_t)
         self.clear = self._function("clear", None, POINTER(Buffer))
         self.stack_at = self._function("stack_at", c_int64, c_size_t)
+        self.stacks_at = self._function("stacks_at", None, c_void_p, c_size_t)
         # It takes the object's id: given the object, ctypes would look for attributes on it.
         self.stack_of = self._function("stack_of", c_int64, c_size_t)
         self.disown = self._function("disown", c_int64, c_size_t)

@@ -7,6 +7,7 @@ has a pointer to the block among its own fields. The same goes for an object tha
 from __future__ import annotations
 
 import sys
+from itertools import chain
 
 from .objects import DEQUE, base_named, basic_size, length_of, module_name, mro_of, namespace_of, size_of, sizes_of
 from .raw_memory import READABLE, WORD, words_at
@@ -26,7 +27,6 @@ if TYPE_CHECKING:
 _GROWABLE_BUILTINS = (list, dict, set, bytearray)
 _NATIVE_MEMBERS = (type(list.append), type(list.__len__))
 _MOST_FIELDS = 128
-_LOWEST_ADDRESS = 1 << 16
 #: Of each type, so many of the largest are looked at, and so many of the rest.
 _SAMPLE = 1000
 
@@ -42,7 +42,6 @@ def find_owners(session: Session, walk: Walk, matches: dict[int, Match], budget:
     if not missing:
         return
     block_sizes = {stack: size / matches[stack].blocks_unexplained for stack, size in missing.items()}
-    stack_at, object_at = session.engine.stack_at, walk.object_at
     for objects, scale in _candidates(walk, any(matches[stack].is_python for stack in missing)):
         if not READABLE or budget.is_spent():
             for stack in missing:
@@ -50,10 +49,12 @@ def find_owners(session: Session, walk: Walk, matches: dict[int, Match], budget:
             return
         kind = type(objects[0])
         is_deque = _DEQUE_LAYOUT_IS_KNOWN and base_named(kind, [DEQUE]) is not None
-        field_count = min(basic_size(kind) // WORD - 2, _MOST_FIELDS)
-        for obj in objects:
-            fields = _blocks_of_deque(obj) if is_deque else words_at(id(obj) + 2 * WORD, field_count)
-            stacks = [stack_at(field) for field in fields if field > _LOWEST_ADDRESS and object_at(field) is None]
+        count = min(basic_size(kind) // WORD - 2, _MOST_FIELDS)
+        fields_of = [_blocks_of_deque(obj) if is_deque else words_at(id(obj) + 2 * WORD, count) for obj in objects]
+        blocks = session.engine.blocks_among(set(chain.from_iterable(fields_of)), missing)
+        buffers = {address: stack for address, stack in blocks.items() if not walk.has_object_at(address)}
+        for obj, fields in zip(objects, fields_of) if buffers else ():
+            stacks = list(map(buffers.get, fields))
             for stack in missing.keys() & stacks:
                 match = matches[stack]
                 # The last of a series of short-lived objects points to its own buffer, not to those that leaked.

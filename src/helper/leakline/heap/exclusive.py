@@ -7,6 +7,7 @@ thread asks for the GIL when a whole switch interval has passed with no change o
 from __future__ import annotations
 
 import sys
+from _thread import get_ident
 from sys import _current_frames, getswitchinterval, setswitchinterval
 from time import monotonic, sleep
 
@@ -40,13 +41,15 @@ else:
 class OtherThreadsWaiting:
     """Holds for a budget of `seconds`, as long as the body makes no call that releases the GIL."""
 
-    def __init__(self, seconds: float) -> None:
+    def __init__(self, seconds: float, own_thread: int | None = None) -> None:
+        self._own_thread = own_thread
         self._long_interval = seconds * LONGEST_STRETCH + 0.5
 
     def __enter__(self) -> None:
         # It is kept in whole microseconds, rounded down.
         self._interval = getswitchinterval() + 1e-7
-        if len(_current_frames()) == 1:
+        # The helper's thread may well get its turn: it then waits for the session's lock, or goes back to sleep.
+        if not _current_frames().keys() - {get_ident(), self._own_thread}:
             setswitchinterval(self._long_interval)
             return
         # A wait that begins after we take the GIL but before the interval changes would win the GIL for all of it.

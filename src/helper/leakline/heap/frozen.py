@@ -34,6 +34,6 @@ def unreached_frozen(walk: Walk) -> list[object]:
         address = (words_at(address - _HEADER, 1)[0] & _ADDRESS_BITS) + _HEADER
         if address == id(_WITNESS) or (step % 4096 == 0 and not walk.has_budget()):
             break
-        if walk.object_at(address) is None and is_a(walk.object_at(words_at(address + WORD, 1)[0]), type):
+        if not walk.has_object_at(address) and is_a(walk.object_at(words_at(address + WORD, 1)[0]), type):
             found.append(object_at(address))
     return found

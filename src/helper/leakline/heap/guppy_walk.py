@@ -11,10 +11,12 @@ from bisect import bisect_right
 from itertools import compress, count, filterfalse, repeat
 from operator import is_
 from sys import _getframe
-from types import CodeType, FrameType
+from types import CodeType, FrameType, FunctionType
 
+from ..c_api import ctypes
+from .raw_memory import WORD, object_at
 from .referents import get_referents
-from .walk import Span, Walk
+from .walk import HUGE_SIZE, Span, Walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -22,6 +24,14 @@ if TYPE_CHECKING:
 
     from .budget import Budget
     from .walk import Groups
+
+#: By `id`. Counting a collection's entries is far quicker than listing them, which touches each one.
+_LEAVES = frozenset(map(id, (str, bytes, int, float)))
+_SIZED = frozenset(map(id, (tuple, list, dict, set, frozenset)))
+
+_contains: Any = ctypes and ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_size_t, ctypes.c_size_t)(
+    ("PySequence_Contains", ctypes.pythonapi)
+)
 
 
 class GuppyWalk(Walk):
@@ -35,17 +45,15 @@ class GuppyWalk(Walk):
         self._view._hiding_tag_ = object()
         # The state leads to our own frames, and a program that uses guppy leads to the state.
         self._visited = self._sets.mutnodeset([self._core.RootState])
-        self._by_address = self._sets.immnodeset()
         #: By the `id` of a span that guppy found: from each of its objects to the one that refers to it.
         self._edges: dict[int, Any] = {}
 
+    def has_object_at(self, address: int) -> bool:
+        # A set of guppy's compares addresses and reads nothing there, so it can be asked about any.
+        return _contains is not None and address % WORD == 0 and _contains(id(self._visited), address) == 1
+
     def object_at(self, address: int) -> object:
-        if len(self._by_address) <= len(self.objects):
-            self._by_address = self._sets.immnodeset(self._visited)
-        try:
-            return self._by_address.obj_at(address)
-        except (ValueError, OverflowError):
-            return None
+        return object_at(address) if self.has_object_at(address) else None
 
     def unseen(self, objects: list[object]) -> list[object]:
         return list(filterfalse(self._visited.__contains__, objects))
@@ -78,25 +86,41 @@ class GuppyWalk(Walk):
             at += 1
         return end
 
-    def _add_referents(self, span: Span, groups: Groups, referents: list[object], hidden: list[object]) -> None:
-        batch, edges, weak_edges = self._sets.immnodeset(span.batch), self._core.NodeGraph(), self._core.NodeGraph()
+    def _step(self, span: Span, groups: Groups) -> bool:
+        parents: list[object] = []
+        hidden: list[object] = []
+        references, weak_edges = 0, self._core.NodeGraph()
         for instances, members in groups:
-            if instances.kind is FrameType:
-                # guppy would read a running frame's stack, which may be stale.
-                batch -= self._sets.immnodeset(members)
-                hidden = hidden + get_referents(*members)
-            elif instances.kind is CodeType:
-                # It takes the weak references to a code object for that object's own.
+            kind = instances.kind
+            if id(kind) in _LEAVES:
+                continue
+            if kind is CodeType:
+                # guppy sees its parts, but takes the weak references to it for its own as well.
                 for code in compress(members, map(getweakrefcount, members)):
                     weak_edges.add_edges_n1([code], getweakrefs(code)[0])
+            elif instances.hidden_links is not None:
+                hidden += instances.hidden_links(members)
+            if kind is FrameType:
+                # guppy would read a running frame's stack, which may be stale.
+                hidden += get_referents(*members)
+                continue
+            parents += members
+            if id(kind) in _SIZED:
+                references += sum(map(len, members))
+            elif kind is not FunctionType and kind is not CodeType:
+                references += len(get_referents(*members))
+        if references + len(hidden) > HUGE_SIZE:
+            return False
         # The hidden links come first: the way to a context's value is not to run through its table's nodes.
         self._add(hidden, span)
-        new = self._view.shpathstep(edges, batch, self._visited, weak_edges, True)
+        edges = self._core.NodeGraph()
+        new = self._view.shpathstep(edges, self._sets.mutnodeset(parents), self._visited, weak_edges, True)
         if new:
             found = Span(span.batch, span.batch_start, self._span_of(span.batch_start))
             self._edges[id(found)] = edges
             self._visited |= new
             self._append(new, found)
+        return True
 
     def _mark_seen(self, found: list[object]) -> list[object]:
         # `tas` adds an object, and says whether it was there already.

@@ -12,6 +12,7 @@ from .evidence import Evidence, Investigation
 from .exclusive import OtherThreadsWaiting
 from .free_lists import set_spare_blocks_apart
 from .guppy_modules import load_guppy
+from .imported_code import CodeFilter
 from .referents import is_safe_for_other_walkers
 from .source_facts import Sources
 from .survey import Survey, find_user_files
@@ -101,10 +102,16 @@ def _look(
     guppy: dict[str, Any] | None,
 ) -> tuple[dict[str, Any], Evidence]:
     user_files, objects = find_user_files(session), affordable_objects()
-    with OtherThreadsWaiting(seconds), Untraced(session.engine.name):
+    with OtherThreadsWaiting(seconds, session.thread.ident), Untraced(session.engine.name):
         budget = Budget(seconds, objects)
         survey = Survey(
-            session, user_files, budget.part(_SHARE_FOR_THE_WALK), limits, libraries_last=on_timer, guppy=guppy
+            session,
+            user_files,
+            budget.part(_SHARE_FOR_THE_WALK),
+            limits,
+            libraries_last=on_timer,
+            guppy=guppy,
+            code_to_enter=CodeFilter(session, {key // 4 for key in keys}),
         )
         try:
             walk = survey.walk
@@ -124,7 +131,7 @@ def _read_sources(
     for variable in variables.values():
         sources.load(variable)
     # Traced by tracemalloc, searching the text would take seconds.
-    with OtherThreadsWaiting(1), Untraced(session.engine.name):
+    with OtherThreadsWaiting(1, session.thread.ident), Untraced(session.engine.name):
         return _evident_limits(evidence, sources), {key: sources.definition(each) for key, each in variables.items()}
 
 

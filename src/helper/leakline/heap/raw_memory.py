@@ -11,7 +11,7 @@ from ..c_api import ctypes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Iterable
+    from typing import Any, Sequence
 
 WORD = tuple.__itemsize__
 
@@ -37,12 +37,12 @@ def words_at(address: int, count: int) -> list[int]:
     return words
 
 
-def addresses_in(objects: list[object]) -> Iterable[int]:
+def addresses_in(objects: list[object]) -> Sequence[int]:
     """As `map(id, objects)`, without a cache miss for each object. The list must not change meanwhile."""
     if _words is None or not objects:
-        return map(id, objects)
+        return list(map(id, objects))
     first = words_at(id(objects) + list.__basicsize__ - 2 * WORD, 1)[0] // WORD - 1  # ob_item
-    addresses: Iterable[int] = _words[first : first + len(objects)]
+    addresses: Sequence[int] = _words[first : first + len(objects)]
     return addresses
 
 

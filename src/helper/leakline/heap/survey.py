@@ -24,7 +24,7 @@ from .walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
-    from typing import Any, Iterable, Sequence
+    from typing import Any, Callable, Iterable, Sequence
 
     from ..session import Session
 
@@ -68,6 +68,7 @@ class Survey:
         borrowers: Sequence[object] = (),
         libraries_last: bool = False,
         guppy: dict[str, Any] | None = None,
+        code_to_enter: Callable[[list[object]], list[object]] = list,
     ) -> None:
         """`borrowers` are the debugger's containers of the program's objects. They count as holding nothing.
 
@@ -77,6 +78,7 @@ class Survey:
         # Listed first, which leaves the walk's own tables out, unless the walk will hardly get far enough to need it.
         tracked: list[object] = get_objects() if getallocatedblocks() < 4 * budget.objects else []
         self.walk = Walk(budget, limits) if guppy is None else GuppyWalk(budget, limits, guppy)
+        self.walk.code_to_enter = code_to_enter
         seconds = budget.left()
         #: Whether any of the user's code is still running. Once it has all returned, its variables are garbage.
         self.program_is_running = False

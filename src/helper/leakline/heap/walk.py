@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from bisect import bisect_right
 from collections import defaultdict, deque
-from itertools import compress, count, islice, repeat
+from itertools import chain, compress, count, islice, repeat
 from operator import is_, not_
+from types import CodeType
 
 from .budget import Budget
 from .hidden_links import hidden_links_of
@@ -16,15 +17,15 @@ from .referents import get_referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Collection, Iterable
+    from typing import Any, Callable, Collection, Iterable
 
     from .hidden_links import Finder
 
-    Groups = list[tuple["Instances", list[object]]]
+    Groups = list[tuple["Instances", list[Any]]]
 
-_BATCH = 512
+_BATCH, _SEARCH_CHUNK = 512, 2048
 #: A collection with more references than this gives only its two ends at first, so that it cannot use up the budget.
-_HUGE, _END = 50_000, 2_000
+HUGE_SIZE, _END = 50_000, 2_000
 
 #: Why an object's references are followed late. An object found through one has no better holder.
 HUGE, WEAKLY_KEYED, LIMITED = range(3)
@@ -70,6 +71,8 @@ class Walk:
         #: The most entries that a container keeps, by its `id`.
         self.limits = dict(limits)
         self.postponed: dict[int, list[int]] = {HUGE: [], WEAKLY_KEYED: [], LIMITED: []}
+        #: Picks the code objects whose constants and bytecode are followed.
+        self.code_to_enter: Callable[[list[object]], list[object]] = list
         self._next = 0
         self._span_starts: list[int] = []
         self._spans: list[Span] = []
@@ -128,6 +131,9 @@ class Walk:
     def referents(self, batch: list[object]) -> list[object]:
         return get_referents(*batch) + _hidden_links(self._by_type(batch))
 
+    def has_object_at(self, address: int) -> bool:
+        return address in self._seen
+
     def object_at(self, address: int) -> object:
         """None unless the walk has found an object there."""
         return self._seen.get(address)
@@ -139,10 +145,19 @@ class Walk:
         """What the interpreter's own state refers to, by the name of the field. `gc` cannot say."""
         return []
 
-    def positions_of(self, ids: Collection[int]) -> dict[int, int]:
+    def positions_of(self, ids: set[int]) -> dict[int, int]:
         """By `id`, for those that were found."""
-        positions = islice(compress(count(), map(ids.__contains__, addresses_in(self.objects))), len(ids))
-        return {id(self.objects[position]): position for position in positions}
+        positions: dict[int, int] = {}
+        addresses = addresses_in(self.objects)
+        starts = range(0, len(self.objects), _SEARCH_CHUNK)
+        # From both ends: the user's objects come first, and those with no Python holder last.
+        for start in islice(chain.from_iterable(zip(starts, reversed(starts))), len(starts)):
+            if len(positions) == len(ids):
+                break
+            chunk = addresses[start : start + _SEARCH_CHUNK]
+            if not ids.isdisjoint(chunk):
+                positions.update(compress(zip(chunk, count(start)), map(ids.__contains__, chunk)))
+        return positions
 
     def depth_of(self, position: int) -> int:
         return self._span_of(position).depth
@@ -186,6 +201,7 @@ class Walk:
                 self.postponed[late[id(batch[index])]].append(start + index)
                 batch[index] = None
             groups = self._by_type(batch)
+        groups = [(each, self.code_to_enter(members) if each.kind is CodeType else members) for each, members in groups]
         source = self._span_of(start)
         if self._step(Span(batch, start, source), groups):
             return
@@ -202,13 +218,10 @@ class Walk:
     def _step(self, span: Span, groups: Groups) -> bool:
         """Adds what the span's batch refers to. False, with nothing done, when that is too much to take at once."""
         referents, hidden = get_referents(*span.batch), _hidden_links(groups)
-        if len(referents) + len(hidden) > _HUGE:
+        if len(referents) + len(hidden) > HUGE_SIZE:
             return False
-        self._add_referents(span, groups, referents, hidden)
-        return True
-
-    def _add_referents(self, span: Span, groups: Groups, referents: list[object], hidden: list[object]) -> None:
         self._add(referents + hidden, span)
+        return True
 
     def _by_type(self, batch: list[object]) -> Groups:
         groups: defaultdict[int, list[object]] = defaultdict(list)
@@ -219,10 +232,10 @@ class Walk:
         return list(zip(map(self.instances.__getitem__, groups), groups.values()))
 
     def _add(self, found: list[object], span: Span) -> None:
-        for offset in range(0, len(found), _HUGE):
+        for offset in range(0, len(found), HUGE_SIZE):
             if offset and not self.has_budget():
                 break
-            self._append(self._mark_seen(found[offset : offset + _HUGE]), span)
+            self._append(self._mark_seen(found[offset : offset + HUGE_SIZE]), span)
 
     def _mark_seen(self, found: list[object]) -> list[object]:
         """Gives those that are new, in their order."""
