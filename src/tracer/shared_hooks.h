@@ -5,11 +5,13 @@
 
 INLINE bool is_outermost_call(void) { return __atomic_load_n(&recording, __ATOMIC_ACQUIRE) && !inside_allocator(); }
 
+// Our entry for a block is often not in the cache, nor is the block. The prefetches let the two waits overlap.
 #define TRACE_ALLOCATION(total, size, call)                                                                            \
   ({                                                                                                                   \
     bool outermost_ = is_outermost_call();                                                                             \
     enter_allocator();                                                                                                 \
     void *block_ = (call);                                                                                             \
+    __builtin_prefetch(block_, 1);                                                                                     \
     if (outermost_ && block_) record_for_calling_thread((uintptr_t)block_, (size), (total));                           \
     leave_allocator();                                                                                                 \
     block_;                                                                                                            \
@@ -27,6 +29,7 @@ INLINE bool is_outermost_call(void) { return __atomic_load_n(&recording, __ATOMI
 
 #define TRACE_RELEASE(block, call)                                                                                     \
   do {                                                                                                                 \
+    __builtin_prefetch((void *)((uintptr_t)(block) - sizeof(size_t)), 1);                                              \
     if ((block) && is_outermost_call()) shared_remove((uintptr_t)(block));                                             \
     enter_allocator();                                                                                                 \
     (call);                                                                                                            \

@@ -95,7 +95,7 @@ static Code *intern_code(PyObject *object) {
   return code;
 }
 
-uint32_t site_of(PyFrame *frame) {
+uint32_t site_of(PyFrame *frame, bool is_importing) {
   int offset;
   PyObject *object = code_of(frame, &offset);
   if (!object) return SITE_HIDDEN;
@@ -103,7 +103,9 @@ uint32_t site_of(PyFrame *frame) {
   if (!code) return SITE_LOST;
   // Only now, with the code known: its death must also undo what is remembered of a hidden frame.
   if (!has_started(frame, object, offset)) return SITE_HIDDEN;
-  if (name_at(code->file)->origin == ORIGIN_HELPER) return SITE_OF_HELPER;
+  Origin origin = name_at(code->file)->origin;
+  if (origin == ORIGIN_HELPER) return SITE_OF_HELPER;
+  if (is_importing && origin != ORIGIN_USER) return SITE_HIDDEN;
   __auto_type recent = &recent_sites[((scramble(code->serial) >> 40) + offset / 2) % COUNT_OF(recent_sites)];
   if (recent->serial != code->serial || recent->offset != offset || !recent->site) {
     Key key = {code->file, code->function, line_at(object, offset, &code->cursor)};

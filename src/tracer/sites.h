@@ -16,7 +16,8 @@ typedef struct {
 } Folders;
 extern Folders folders;
 
-uint32_t site_of(PyFrame *frame);
+/// During an import only the user's frames have a site.
+uint32_t site_of(PyFrame *frame, bool is_importing);
 /// Says whether the code object was known.
 bool sites_forget_code(PyObject *code);
 

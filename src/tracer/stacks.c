@@ -45,13 +45,13 @@ static uint32_t earlier_turn_of_recursion(uint32_t parent, uint32_t site) {
   return 0;
 }
 
-uint32_t stack_below(uint32_t parent, uint32_t site) {
+uint32_t stack_below(uint32_t parent, PyFrame *frame) {
+  // All that a library's import allocates goes on the importing line: nobody needs those stacks apart.
+  bool is_importing = parent >= FIRST_REAL_STACK && site_origin(site_of_stack(stack_at(parent))) == ORIGIN_IMPORT_MACHINERY;
+  uint32_t site = site_of(frame, is_importing);
   if (parent < STACK_EMPTY || site == SITE_HIDDEN) return parent;
   if (site == SITE_OF_HELPER) return STACK_OF_HELPER;
   if (site == SITE_LOST) return STACK_LOST;
-  // All that a library's import allocates goes on the importing line: nobody needs those stacks apart.
-  bool is_importing = parent >= FIRST_REAL_STACK && site_origin(site_of_stack(stack_at(parent))) == ORIGIN_IMPORT_MACHINERY;
-  if (is_importing && site_origin(site) != ORIGIN_USER) return parent;
   Key key = {parent, site, 0};
   uint32_t stack = interner_find(&stacks, key);
   if (!stack && stacks.highest > FOLD_RECURSION_ABOVE) stack = earlier_turn_of_recursion(parent, site);

@@ -66,7 +66,7 @@ INLINE void count_shared(uint32_t number, Total total, int64_t bytes, int32_t bl
 bool stacks_reset(void);
 
 // These need `stacks_lock`.
-uint32_t stack_below(uint32_t parent, uint32_t site);
+uint32_t stack_below(uint32_t parent, PyFrame *frame);
 void stacks_begin_era(void);
 bool stacks_need_collecting(void);
 /// Spares a stack and its ancestors from the next collection.

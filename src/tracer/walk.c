@@ -23,7 +23,7 @@ static bool make_room(Walk *walk, size_t depth) {
 INLINE uint16_t *hint_for(Walk *walk, PyFrame *frame) { return &walk->hints[scramble((uintptr_t)frame) >> 56]; }
 
 static uint32_t look_up(Shortcut *shortcuts, uint32_t parent, PyFrame *frame, uint64_t position) {
-  uint32_t stack = stack_below(parent, site_of(frame));
+  uint32_t stack = stack_below(parent, frame);
   if (stack != STACK_LOST) *shortcut_for(shortcuts, parent, position) = (Shortcut){position ^ stacks_era, parent, stack};
   return stack;
 }
