@@ -51,6 +51,7 @@ class Bytecode:
                 jumps.setdefault(self._index[instruction.argval], []).append(at)
         source = read_source() if jumps else []
         found, comprehension_end = [], -1
+        final_tests: dict[int, int] = {}
         for target, origins in sorted(jumps.items()):
             if target < comprehension_end:
                 continue  # The second `for` of a comprehension.
@@ -58,8 +59,12 @@ class Bytecode:
                 comprehension_end = origins[-1]
                 lines = self._lines[target : origins[0] + 1]
                 found.append(FoundLoop(self._instructions[target].offset, min(lines), max(lines), "comprehension"))
-            else:
-                found += self._statement(target, origins, source)
+                continue
+            for loop in self._statement(target, origins, source):
+                # On 3.12 a handler at the end of a `while` body jumps back to the test, which then jumps back too.
+                if target > final_tests.get(loop.line, -1):
+                    found.append(loop)
+                    final_tests[loop.line] = origins[-1] if loop.tests_at_end else -1
         return found
 
     def _operation(self, at: int) -> str:
