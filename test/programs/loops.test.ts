@@ -16,6 +16,26 @@ const PROGRAMS: Record<string, Record<string, string>> = {
   "around a hot inner loop": {
     "main.py": `def main():\n    for n in range(300):  # loop\n        for m in range(200):\n            if m % 2:\n                continue\n        ${GROW}\nmain()\n`,
   },
+  "that is a while loop around hot loops, which end, break off and raise": {
+    "main.py": `def main():
+    n = 0
+    while n < 300:  # loop
+        n += 1
+        ${GROW}
+        squares = [m * m for m in range(600)]
+        try:
+            for m in range(700):
+                if m == 600 and n % 3 == 0:
+                    break
+                1 / (m - 650 or n % 3 - 1)
+        except ZeroDivisionError:
+            pass
+main()
+`,
+  },
+  "that is a while loop and ends in a hot loop": {
+    "main.py": `n = 0\nwhile n < 300:  # loop\n    n += 1\n    ${GROW}\n    for m in range(700):\n        m += 1\n`,
+  },
   "inside two epochs": {
     "main.py": `def train():\n    for n in range(150):  # loop\n        ${GROW}\nfor epoch in range(2):\n    train()\n`,
   },

@@ -97,7 +97,7 @@ class LoopCounter:
 
     def overshadows_all_inside(self, loop: Loop) -> bool:
         """Whether nothing that runs within this loop needs to be seen any more."""
-        is_leading = loop.kind == "statement" and loop.count >= ESTABLISHED and not loop.retired
+        is_leading = (loop.kind == "statement" or loop.retired) and loop.count >= ESTABLISHED
         return is_leading and (loop.chosen or not self.has_step)
 
     def _is_not_worth_counting(self, loop: Loop) -> bool:

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 _CALLS_PER_SEARCH = 600
 _CALLS_TO_FIRST_TEST, _CALLS_PER_TEST = 20_000_000, 20_000
 _MAX_TRACED_FRAMES_WITHOUT_LOOP = 8
+#: A loop that is no longer counted may be a brief one, and starting a rest costs as much as some dozens of its lines.
+_UNCOUNTED_TURNS_PER_REST = 256
 _IS_GENERATOR = 0x20
 _CAN_SUSPEND = _IS_GENERATOR | 0x80 | 0x200  # CO_COROUTINE, CO_ASYNC_GENERATOR
 _RETURN_VALUE = opmap["RETURN_VALUE"]
@@ -212,9 +214,10 @@ class TraceHooks:
         by_target, counter = known.by_target, self._counter
         needs_guard = _WRITES_LOCALS_BACK and bool(code.co_freevars or code.co_cellvars)
         settled: set[int] = set()
+        uncounted_turns = 0
 
         def on_event(frame: FrameType, event: str, _arg: Any) -> None:
-            nonlocal previous, raised_at
+            nonlocal previous, raised_at, uncounted_turns
             _guard = needs_guard and _RefreshLocals(getattr, frame, "f_locals")
             try:
                 offset, alarmed = frame.f_lasti, None
@@ -225,7 +228,10 @@ class TraceHooks:
                             loop.count += 1
                             if loop.count >= loop.alarm and self._running:
                                 counter.at_boundary(loop, frame)
-                                alarmed = loop
+                                alarmed = None if loop.retired else loop
+                        else:
+                            uncounted_turns += 1
+                            alarmed = None if uncounted_turns % _UNCOUNTED_TURNS_PER_REST else loop
                     previous = offset
                     if frame.f_lineno not in settled and self._running:
                         self._at_unsettled_line(known, frame.f_lineno, settled)
