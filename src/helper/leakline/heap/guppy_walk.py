@@ -13,7 +13,7 @@ from operator import is_
 from sys import _getframe
 from types import CodeType, FrameType, FunctionType
 
-from ..c_api import ctypes
+from ..c_api import python_function
 from .raw_memory import WORD, object_at
 from .referents import get_referents
 from .walk import HUGE_SIZE, Span, Walk
@@ -29,9 +29,7 @@ if TYPE_CHECKING:
 _LEAVES = frozenset(map(id, (str, bytes, int, float)))
 _SIZED = frozenset(map(id, (tuple, list, dict, set, frozenset)))
 
-_contains: Any = ctypes and ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_size_t, ctypes.c_size_t)(
-    ("PySequence_Contains", ctypes.pythonapi)
-)
+_contains = python_function("PySequence_Contains", 2)
 
 
 class GuppyWalk(Walk):
@@ -50,7 +48,9 @@ class GuppyWalk(Walk):
 
     def has_object_at(self, address: int) -> bool:
         # A set of guppy's compares addresses and reads nothing there, so it can be asked about any.
-        return _contains is not None and address % WORD == 0 and _contains(id(self._visited), address) == 1
+        if _contains is None or address % WORD:
+            return False
+        return bool((_contains(id(self._visited), address) or 0) & 0xFFFFFFFF == 1)  # It returns a C int.
 
     def object_at(self, address: int) -> object:
         return object_at(address) if self.has_object_at(address) else None

@@ -35,9 +35,7 @@ class LoopCounter:
     def loops_of(self, code: CodeType) -> CodeLoops | None:
         known = self.catalog.by_code_id.get(id(code))
         session = self._session
-        if known is not None or not (
-            session.config.step or session.files.is_user(code.co_filename) or runs_tests(code)
-        ):
+        if known is not None or not (self.has_step or session.files.is_user(code.co_filename) or runs_tests(code)):
             return known
         try:
             with session.standing_still():
@@ -91,7 +89,7 @@ class LoopCounter:
     def _is_overshadowed(self, loop: Loop) -> bool:
         if loop.chosen:
             return False
-        if self._session.config.step and any(other.chosen for other in self._seen):
+        if self.has_step and any(other.chosen for other in self._seen):
             return True
         return any(outer.count >= ESTABLISHED for outer in loop.enclosing)
 
