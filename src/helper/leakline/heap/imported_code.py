@@ -1,4 +1,4 @@
-"""Spares a walk the constants and bytecode of imported modules, which are half the objects of many programs.
+"""Spares a walk the constants and bytecode of imported modules, which are many of a large program's objects.
 
 They were made by the import and cannot change, so they lead to nothing that grows, unless imports are what grows.
 """
