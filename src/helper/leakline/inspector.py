@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from .heap.inspection import inspect_heap
+from .memory_limit import memory_left
 from .pacing import InspectionPacing, is_too_short_to_judge
 
 TYPE_CHECKING = False
@@ -30,18 +31,21 @@ class Inspector:
             self._settled_loop = loop
 
     def at_exit(self) -> None:
-        loop, now = self._settled_loop, self._session.now()
-        if loop is None or now - loop.left_at >= 0.05 + (loop.left_at - loop.entered_at) / 4:
+        if not self._has_just_settled():
             self._walk_if_growing()
 
     def on_timer(self) -> None:
         session = self._session
-        growth = self._steady_growth(session.growth.suspects())
-        seconds = self.pacing.timer_budget(session.now(), growth, session.loops.is_in_loop())
+        growth = 0 if self._has_just_settled() else self._steady_growth(session.growth.suspects())
+        seconds = self.pacing.timer_budget(session.now(), growth, session.loops.is_in_loop(), memory_left())
         if seconds is not None:
             session.snapshot()
             if not self._walk(session.growth.suspects(), seconds, on_timer=True):
                 self.pacing.timer_walk_fell_short(seconds)
+
+    def _has_just_settled(self) -> bool:
+        loop, now = self._settled_loop, self._session.now()
+        return loop is not None and now - loop.left_at < 0.05 + (loop.left_at - loop.entered_at) / 4
 
     def _walk_if_growing(self) -> None:
         suspects = self._session.growth.suspects()

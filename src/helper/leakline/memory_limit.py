@@ -27,6 +27,11 @@ def memory_limit(root: str = "/") -> dict[str, Any] | None:
     return {"bytes": size, "usedBytes": used, "source": source}
 
 
+def memory_left() -> int | None:
+    limit = memory_limit()
+    return None if limit is None else int(limit["bytes"] - limit["usedBytes"])
+
+
 def _cgroup_limits(root: str) -> Iterator[tuple[int, int, str]]:
     for entry in os.fsdecode(read_file(root + "proc/self/cgroup") or b"").splitlines():
         _, controllers, group = entry.split(":", 2)

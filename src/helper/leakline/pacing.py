@@ -18,7 +18,10 @@ _MAX_INSPECTION_SECONDS = 30.0
 _SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.25, 3.0
 #: As in the analysis: fewer give no verdict, so there would be no leak to explain.
 _FEWEST_ITERATIONS_TO_INSPECT = 6
-_NOTABLE_GROWTH, _ALARMING_GROWTH = 32 << 10, 256 << 20
+_NOTABLE_GROWTH = 32 << 10
+#: Whatever room seems to be left: a batch system may enforce a limit that the process cannot read.
+_ALARMING_GROWTH = 1 << 30
+_ALARMING_SHARE_OF_ROOM = 1 / 8
 
 
 def interval_at(age: float) -> float:
@@ -133,12 +136,16 @@ class InspectionPacing:
     def timer_is_due(self, now: float) -> bool:
         return now - self._started >= self._timer_age
 
-    def timer_budget(self, now: float, growth: int, is_in_loop: bool) -> float | None:
-        """The seconds that a walk on the timer may take, or None when this steady growth does not yet call for one."""
+    def timer_budget(self, now: float, growth: int, is_in_loop: bool, room: int | None) -> float | None:
+        """The seconds that a walk on the timer may take, or None when this steady growth does not yet call for one.
+
+        `room` is the memory that the process may still take, if that is known.
+        """
         age = now - self._started
         # A main process usually gets to its loop's end, unless it is a service or is fast running out of memory.
         can_wait = not self._is_worker and age < (60 if is_in_loop else 10)
-        if growth < (_ALARMING_GROWTH if can_wait else _NOTABLE_GROWTH):
+        is_alarming = growth >= _ALARMING_GROWTH or (room is not None and growth >= room * _ALARMING_SHARE_OF_ROOM)
+        if growth < _NOTABLE_GROWTH or (can_wait and not is_alarming):
             self._timer_age = 1.2 * age
             return None
         self._timer_age = min(2 * age, age + 6 * 3600)

@@ -1,4 +1,8 @@
-from leakline.pacing import SnapshotPacing
+import pytest
+
+from leakline.pacing import InspectionPacing, SnapshotPacing
+
+MIB = 1 << 20
 
 
 def timer_snapshots(seconds, cost_of, awaits_boundary):
@@ -17,3 +21,24 @@ def test_one_costly_snapshot_leaves_a_short_iteration_enough_for_a_verdict():
 def test_costly_snapshots_get_little_time_only_where_a_boundary_will_come():
     assert sum(timer_snapshots(60, lambda _: 0.05, awaits_boundary=True)) < 0.75
     assert sum(timer_snapshots(60, lambda _: 0.05, awaits_boundary=False)) > 2
+
+
+@pytest.mark.parametrize(
+    ("growth", "room", "walks"),
+    [
+        (300 * MIB, 20_000 * MIB, False),
+        (300 * MIB, None, False),
+        (40 * MIB, 200 * MIB, True),
+        (1024 * MIB, 20_000 * MIB, True),
+        (1024 * MIB, None, True),
+        (1000, 0, False),
+    ],
+)
+def test_a_young_loop_is_walked_early_only_when_memory_may_run_out(growth, room, walks):
+    budget = InspectionPacing(0.0, is_worker=False).timer_budget(5.0, growth, is_in_loop=True, room=room)
+    assert (budget is not None) == walks
+
+
+def test_an_old_loop_and_a_worker_are_walked_for_slow_growth():
+    assert InspectionPacing(0.0, is_worker=False).timer_budget(61.0, MIB, is_in_loop=True, room=None)
+    assert InspectionPacing(0.0, is_worker=True).timer_budget(0.5, MIB, is_in_loop=True, room=None)

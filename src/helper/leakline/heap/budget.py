@@ -2,7 +2,7 @@ from __future__ import annotations
 
 from time import monotonic
 
-from ..memory_limit import memory_limit
+from ..memory_limit import memory_left
 from ..stillness import thread_time
 
 #: On a busy machine a budget lasts this many times as long on the clock, and no longer.
@@ -14,10 +14,9 @@ _BYTES_AN_OBJECT = 130
 
 def affordable_objects() -> int:
     """A leaking program may be near its limit, so a walk takes at most half of what is left. This reads files."""
-    limit = memory_limit()
-    if limit is None:
+    room = memory_left()
+    if room is None:
         return MOST_OBJECTS
-    room: int = limit["bytes"] - limit["usedBytes"]
     return max(_FEWEST_OBJECTS, min(MOST_OBJECTS, room // 2 // _BYTES_AN_OBJECT))
 
 
