@@ -22,7 +22,7 @@ typedef struct {
   uint32_t *entries;
 } Stretch;
 
-extern Stretch stretches[1 << 12];
+extern Stretch stretches[1 << 16];
 /// Two smaller blocks could start in one granule, unless the allocator is known to keep them apart.
 extern size_t smallest_direct_block;
 
@@ -32,7 +32,7 @@ bool direct_cover(uintptr_t address);
 void direct_reset(void);
 
 INLINE Stretch *stretch_for(uintptr_t address) {
-  return &stretches[(address / STRETCH + (scramble(address >> 30) >> 52)) % COUNT_OF(stretches)];
+  return &stretches[(address / STRETCH ^ address / STRETCH / COUNT_OF(stretches)) % COUNT_OF(stretches)];
 }
 
 INLINE uint32_t *direct_place(uintptr_t address) {
@@ -64,6 +64,8 @@ INLINE bool direct_add(uintptr_t address, size_t size, uint32_t stack) {
   if (UNLIKELY(size > LARGEST_DIRECT_BLOCK || size < smallest_direct_block)) return false;
   uint32_t *place = direct_place(address);
   if (UNLIKELY(!place) && !(direct_cover(address) && (place = direct_place(address)))) return false;
+  // A growing heap is handed out in order, so the next cache line is soon wanted.
+  __builtin_prefetch(place + 64 / sizeof *place, 1);
   DirectEntry earlier = {__atomic_load_n(place, __ATOMIC_RELAXED)};
   if (UNLIKELY(earlier.stack)) {
     // Its release was missed.
