@@ -44,20 +44,6 @@ bool uses_plain_pymalloc(void) {
   return name && *name == *wanted;
 }
 
-PyObject *code_of(PyFrame *frame, int *offset) {
-  const Layout *layout = python.layout;
-  PyObject *code = frame_code(python.minor, frame);
-  if (frames_hold_indexes(python.minor)) *offset = FIELD(int, frame, layout->frame_instruction) * (python.minor == 10 ? 2 : 1);
-  else if (code) *offset = FIELD(char *, frame, layout->frame_instruction) - ((char *)code + layout->code_instructions);
-  return code;
-}
-
-bool has_started(PyFrame *frame, PyObject *code, int offset) {
-  enum { OWNED_BY_GENERATOR = 1 };
-  return frames_hold_indexes(python.minor) || FIELD(char, frame, python.layout->frame_owner) == OWNED_BY_GENERATOR ||
-         offset >= 2 * FIELD(int, code, python.layout->code_first_traceable);
-}
-
 size_t encode_string(PyObject *string, char *out, size_t room) {
   enum { COMPACT = 1 << 5, ASCII = 1 << 6 };
   uint8_t state = FIELD(uint8_t, string, STRING_STATE), width = state >> 2 & 7;

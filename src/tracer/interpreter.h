@@ -169,10 +169,27 @@ INLINE bool mark_call(int minor, PyFrame *frame) {
   return *mark == MARKED;
 }
 
-/// As `frame_code`, with the offset in bytes.
-PyObject *code_of(PyFrame *frame, int *offset);
 /// Tracebacks leave a frame out until it has made its cells, or its generator.
-bool has_started(PyFrame *frame, PyObject *code, int offset);
+enum { NOT_STARTED = INT32_MIN };
+
+typedef struct {
+  /// As `frame_code` gives it.
+  PyObject *code;
+  /// In bytes, or NOT_STARTED.
+  int offset;
+} Instruction;
+
+INLINE Instruction instruction_of(int minor, PyFrame *frame) {
+  enum { OWNED_BY_GENERATOR = 1 };
+  const Layout *layout = layout_of(minor);
+  PyObject *code = frame_code(minor, frame);
+  if (frames_hold_indexes(minor)) return (Instruction){code, FIELD(int, frame, layout->frame_instruction) * (minor == 10 ? 2 : 1)};
+  if (!code) return (Instruction){NULL, NOT_STARTED};
+  int offset = FIELD(char *, frame, layout->frame_instruction) - ((char *)code + layout->code_instructions);
+  bool has_started = offset >= 2 * FIELD(int, code, layout->code_first_traceable) ||
+                     FIELD(char, frame, layout->frame_owner) == OWNED_BY_GENERATOR;
+  return (Instruction){code, has_started ? offset : NOT_STARTED};
+}
 
 /// The start of the block that an object lives in.
 INLINE uintptr_t block_of(const PyObject *object) {

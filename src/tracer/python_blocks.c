@@ -1,5 +1,6 @@
 #include "python_blocks.h"
 
+#include "drafts.h"
 #include "shared_blocks.h"
 #include "small_blocks.h"
 
@@ -10,6 +11,7 @@ static Pool pooled_pages;
 INLINE void uncount_pooled(SmallBlock block) { count_small(block.stack, -(int64_t)block.size, -1); }
 
 __attribute__((noinline)) void file_block(uintptr_t address, size_t size, uint32_t stack) {
+  stack = settled(stack);
   if (UNLIKELY(stack == STACK_LOST)) return;
   SmallBlock *entry = NULL;
   if (LIKELY(size <= LARGEST_POOLED_BLOCK)) {
@@ -46,7 +48,7 @@ void file_young_blocks(void) {
 
 uint32_t stack_of_block(uintptr_t address) {
   if (!address) return STACK_LOST;
-  if (young_place(address)->address == address) return young_place(address)->stack;
+  if (young_place(address)->address == address) return settled(young_place(address)->stack);
   SmallBlock *entry = small_find(&pooled_blocks, address);
   return entry ? entry->stack : shared_find(address).stack;
 }

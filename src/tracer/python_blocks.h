@@ -10,6 +10,7 @@ enum { LARGEST_POOLED_BLOCK = 512 };
 typedef struct {
   /// 0 when the place is empty.
   uintptr_t address;
+  /// The stack may be a draft.
   uint32_t stack, size;
 } YoungBlock;
 

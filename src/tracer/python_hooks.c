@@ -7,11 +7,13 @@
 #include "spare_blocks.h"
 
 enum { DOMAIN_RAW, DOMAIN_MEM, DOMAIN_OBJECT, DOMAINS };
+enum { FRAME_CHUNK = 16 << 10 };
 
 Spares spares[LARGEST_POOLED_BLOCK / SIZE_STEP];
 size_t largest_spare;
 static Allocator wrapped[DOMAINS];
 static ArenaAllocator wrapped_arenas;
+static void *spare_frame_chunks[4];
 static Destructor wrapped_code_dealloc;
 /// The last block allocated, until an object is made in it.
 static uintptr_t fresh_block;
@@ -181,15 +183,31 @@ static void raw_free(void *context, void *block) { TRACE_RELEASE(block, wrapped[
 
 /// An arena is not a native mapping: its blocks are counted.
 static void *arena_alloc(void *context, size_t size) {
+  for (size_t i = 0; size == FRAME_CHUNK && i < COUNT_OF(spare_frame_chunks); i++) {
+    void *chunk = __atomic_exchange_n(&spare_frame_chunks[i], NULL, __ATOMIC_ACQUIRE);
+    if (chunk) return chunk;
+  }
   enter_allocator();
   void *arena = wrapped_arenas.alloc(context, size);
   leave_allocator();
   return arena;
 }
 
+// From 3.11 Python maps a chunk whenever its frames outgrow the last, and unmaps it on the way back. Our thread makes
+// each unmapping interrupt a second processor, so a few are kept.
+static void arena_free(void *context, void *arena, size_t size) {
+  for (size_t i = 0; size == FRAME_CHUNK && i < COUNT_OF(spare_frame_chunks); i++) {
+    void *empty = NULL;
+    if (__atomic_compare_exchange_n(&spare_frame_chunks[i], &empty, arena, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) return;
+  }
+  wrapped_arenas.free(context, arena, size);
+}
+
 static void code_dealloc(PyObject *code) {
   if (lock_take(&stacks_lock)) {
-    if (sites_forget_code(code)) stacks_begin_era();
+    // The drafts go first, as settling them makes the code known to the sites.
+    bool had_drafts = drafts_forget_code(code);
+    if (sites_forget_code(code) || had_drafts) stacks_begin_era();
     lock_release(&stacks_lock);
   }
   wrapped_code_dealloc(code);
@@ -239,7 +257,7 @@ void python_hooks_install(void) {
   wrapped_code_dealloc = FIELD(Destructor, python.code_type, TYPE_DEALLOC);
   FIELD(Destructor, python.code_type, TYPE_DEALLOC) = code_dealloc;
   python.get_arena_allocator(&wrapped_arenas);
-  python.set_arena_allocator(&(ArenaAllocator){wrapped_arenas.context, arena_alloc, wrapped_arenas.free});
+  python.set_arena_allocator(&(ArenaAllocator){wrapped_arenas.context, arena_alloc, arena_free});
   for (int domain = 0; domain < DOMAINS; domain++) python.get_allocator(domain, &wrapped[domain]);
 #define HOOKS(name, domain, malloc) &(Allocator){wrapped[domain].context, malloc, name##_calloc, name##_realloc, name##_free}
   python.set_allocator(DOMAIN_RAW, HOOKS(raw, DOMAIN_RAW, raw_malloc));

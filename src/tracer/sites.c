@@ -78,7 +78,7 @@ static uint32_t intern_name(PyObject *string) {
   }
   name_at(name)->text = copy;
   name_at(name)->origin = origin_of(copy);
-  numpy_code_ran |= contains(copy, "numpy");
+  if (contains(copy, "numpy")) __atomic_store_n(&numpy_code_ran, true, __ATOMIC_RELAXED);
   return name;
 }
 
@@ -95,14 +95,14 @@ static Code *intern_code(PyObject *object) {
   return code;
 }
 
-uint32_t site_of(PyFrame *frame, bool is_importing) {
-  int offset;
-  PyObject *object = code_of(frame, &offset);
+uint32_t site_of(Instruction instruction, bool is_importing) {
+  PyObject *object = instruction.code;
+  int offset = instruction.offset;
   if (!object) return SITE_HIDDEN;
   Code *code = intern_code(object);
   if (!code) return SITE_LOST;
   // Only now, with the code known: its death must also undo what is remembered of a hidden frame.
-  if (!has_started(frame, object, offset)) return SITE_HIDDEN;
+  if (offset == NOT_STARTED) return SITE_HIDDEN;
   Origin origin = name_at(code->file)->origin;
   if (origin == ORIGIN_HELPER) return SITE_OF_HELPER;
   if (is_importing && origin != ORIGIN_USER) return SITE_HIDDEN;

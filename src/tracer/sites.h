@@ -17,7 +17,7 @@ typedef struct {
 extern Folders folders;
 
 /// During an import only the user's frames have a site.
-uint32_t site_of(PyFrame *frame, bool is_importing);
+uint32_t site_of(Instruction instruction, bool is_importing);
 /// Says whether the code object was known.
 bool sites_forget_code(PyObject *code);
 
@@ -31,5 +31,5 @@ Origin site_origin(uint32_t site);
 void sites_sweep(void);
 void sites_reset(bool is_intact);
 
-/// Set when code from a file with "numpy" in its path first runs.
+/// Set when code from a file with "numpy" in its path is first seen. Any thread may clear it.
 extern bool numpy_code_ran;

@@ -1,12 +1,19 @@
 #include "stacks.h"
 
-enum { FIRST_COLLECTION = 1 << 16, FOLD_RECURSION_ABOVE = 1 << 14, LONGEST_CYCLE = 64 };
+enum { FIRST_COLLECTION = 1 << 16, FOLD_RECURSION_ABOVE = 1 << 14, LONGEST_CYCLE = 64, SHORTCUT_BITS = 14 };
 
 Interner stacks;
 Lock stacks_lock __attribute__((aligned(64)));
 uint64_t stacks_era __attribute__((aligned(64)));
 uint8_t changed_cards[(1 << INTERNER_BITS) / STACKS_PER_CARD] __attribute__((aligned(8)));
 static uint32_t next_collection;
+static bool needs_collecting;
+
+/// The stack that a position leads to from a parent.
+static struct {
+  uint64_t position_in_era;
+  uint32_t parent, stack;
+} shortcuts[1 << SHORTCUT_BITS];
 
 void stacks_begin_era(void) {
   // Eras look random, so that a position mixed with an old one matches nothing.
@@ -21,6 +28,7 @@ bool stacks_reset(void) {
   sites_reset(is_intact);
   stacks_begin_era();
   next_collection = FIRST_COLLECTION;
+  needs_collecting = false;
   for (uint32_t root = 1; root < FIRST_REAL_STACK; root++) {
     if (!interner_add(&stacks, (Key){0, 0, root}, sizeof(Stack))) return false;
     stack_at(root)->record.pinned = true;
@@ -45,10 +53,10 @@ static uint32_t earlier_turn_of_recursion(uint32_t parent, uint32_t site) {
   return 0;
 }
 
-uint32_t stack_below(uint32_t parent, PyFrame *frame) {
+static uint32_t look_up(uint32_t parent, Instruction instruction) {
   // All that a library's import allocates goes on the importing line: nobody needs those stacks apart.
   bool is_importing = parent >= FIRST_REAL_STACK && site_origin(site_of_stack(stack_at(parent))) == ORIGIN_IMPORT_MACHINERY;
-  uint32_t site = site_of(frame, is_importing);
+  uint32_t site = site_of(instruction, is_importing);
   if (parent < STACK_EMPTY || site == SITE_HIDDEN) return parent;
   if (site == SITE_OF_HELPER) return STACK_OF_HELPER;
   if (site == SITE_LOST) return STACK_LOST;
@@ -58,7 +66,16 @@ uint32_t stack_below(uint32_t parent, PyFrame *frame) {
   return stack ? stack : interner_add(&stacks, key, sizeof(Stack));
 }
 
-bool stacks_need_collecting(void) { return stacks.count >= next_collection; }
+uint32_t stack_below(uint32_t parent, uint64_t position, Instruction instruction) {
+  __auto_type shortcut = &shortcuts[scramble(position + ((uint64_t)parent << 24)) >> (64 - SHORTCUT_BITS)];
+  if (shortcut->position_in_era == (position ^ stacks_era) && shortcut->parent == parent) return shortcut->stack;
+  uint32_t stack = look_up(parent, instruction);
+  if (stack != STACK_LOST) *shortcut = (__typeof__(*shortcut)){position ^ stacks_era, parent, stack};
+  if (stacks.count >= next_collection) __atomic_store_n(&needs_collecting, true, __ATOMIC_RELAXED);
+  return stack;
+}
+
+bool stacks_need_collecting(void) { return __atomic_load_n(&needs_collecting, __ATOMIC_RELAXED); }
 
 void stacks_keep(uint32_t number) {
   while (number) {
@@ -88,4 +105,5 @@ void stacks_collect(void) {
   sites_sweep();
   stacks_begin_era();
   next_collection = stacks.count > FIRST_COLLECTION / 2 ? stacks.count * 2 : FIRST_COLLECTION;
+  __atomic_store_n(&needs_collecting, false, __ATOMIC_RELAXED);
 }

@@ -65,10 +65,11 @@ INLINE void count_shared(uint32_t number, Total total, int64_t bytes, int32_t bl
 /// Empties the tree, with no other thread in the tracer. False when there is no memory even for that.
 bool stacks_reset(void);
 
-// These need `stacks_lock`.
-uint32_t stack_below(uint32_t parent, PyFrame *frame);
-void stacks_begin_era(void);
 bool stacks_need_collecting(void);
+
+// These need `stacks_lock`.
+uint32_t stack_below(uint32_t parent, uint64_t position, Instruction instruction);
+void stacks_begin_era(void);
 /// Spares a stack and its ancestors from the next collection.
 void stacks_keep(uint32_t stack);
 /// Drops the stacks that hold nothing. It also needs the GIL.

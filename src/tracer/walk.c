@@ -10,8 +10,6 @@ enum { FRAMES_CHECKED_IN_NATIVE_CALL = 8, SHALLOWEST_ANCHOR = 4 };
 Walk gil_walk;
 struct LatestCall latest_call;
 PyThread *ordinary_thread;
-Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
-static Shortcut shared_shortcuts[1 << SHORTCUT_BITS];
 
 static bool make_room(Walk *walk, size_t depth) {
   if (!system_grow((void **)&walk->steps, &walk->size, (depth + 1) * sizeof(Step))) return false;
@@ -22,32 +20,33 @@ static bool make_room(Walk *walk, size_t depth) {
 
 INLINE uint16_t *hint_for(Walk *walk, PyFrame *frame) { return &walk->hints[scramble((uintptr_t)frame) >> 56]; }
 
-static uint32_t look_up(Shortcut *shortcuts, uint32_t parent, PyFrame *frame, uint64_t position) {
-  uint32_t stack = stack_below(parent, frame);
-  if (stack != STACK_LOST) *shortcut_for(shortcuts, parent, position) = (Shortcut){position ^ stacks_era, parent, stack};
-  return stack;
-}
-
-__attribute__((noinline)) static uint32_t look_up_with_gil(uint32_t parent, PyFrame *frame, uint64_t position) {
-  if (!lock_take(&stacks_lock)) return STACK_LOST;
+/// What still refers to a draft is given its stack. That is also the moment to drop unused stacks.
+COLD static void clear_drafts(Step *innermost) {
+  file_young_blocks();
+  for (Step *step = innermost; step->stack >= FIRST_DRAFT; step--) step->stack = settled(step->stack);
+  latest_call.frame = NULL;
+  if (!lock_take(&stacks_lock)) return;
+  drafts_clear();
   if (stacks_need_collecting()) {
-    file_young_blocks();
-    stacks_keep(parent);
+    stacks_keep(innermost->stack);
     slots_keep_stacks();
     stacks_collect();
   }
-  uint32_t stack = look_up(gil_shortcuts, parent, frame, position);
-  bool numpy_may_be_loaded = numpy_code_ran;
-  numpy_code_ran = false;
   lock_release(&stacks_lock);
-  if (numpy_may_be_loaded) numpy_hook_soon();
-  return stack;
 }
 
-INLINE uint32_t step_down(bool has_gil, uint32_t parent, PyFrame *frame, uint64_t position) {
-  const Shortcut *shortcut = shortcut_for(has_gil ? gil_shortcuts : shared_shortcuts, parent, position);
-  if (LIKELY(leads_from(shortcut, parent, position))) return shortcut->stack;
-  return has_gil ? look_up_with_gil(parent, frame, position) : look_up(shared_shortcuts, parent, frame, position);
+__attribute__((noinline)) static uint32_t add_draft(Step *caller, uint64_t position, Instruction instruction) {
+  if (UNLIKELY(drafts_are_full() || stacks_need_collecting())) clear_drafts(caller);
+  if (UNLIKELY(__atomic_load_n(&numpy_code_ran, __ATOMIC_RELAXED))) {
+    __atomic_store_n(&numpy_code_ran, false, __ATOMIC_RELAXED);
+    numpy_hook_soon();
+  }
+  return caller->stack == STACK_LOST || drafts_are_full() ? STACK_LOST : draft_add(caller->stack, position, instruction);
+}
+
+INLINE uint32_t step_down(int minor, bool has_gil, Step *caller, PyFrame *frame, uint64_t position) {
+  if (!has_gil) return stack_below(caller->stack, position, instruction_of(minor, frame));
+  return draft_find(caller->stack, position) ?: add_draft(caller, position, instruction_of(minor, frame));
 }
 
 /// How many outer steps still hold, and how many frames lie inside them.
@@ -80,7 +79,7 @@ INLINE uint32_t walk_frames(int minor, Walk *walk, PyFrame *frame, bool has_gil)
   for (size_t i = kept + 1; i <= depth; i++) {
     frame = steps[i].frame;
     uint64_t position = steps[i].position = position_of(minor, frame);
-    stack = steps[i].stack = step_down(has_gil, stack, frame, position);
+    stack = steps[i].stack = step_down(minor, has_gil, &steps[i - 1], frame, position);
     // A walk without the GIL does not see Python's allocations, so it has no anchors.
     bool is_anchor = steps[i].is_anchor = has_gil && i >= SHALLOWEST_ANCHOR && allocates_on_entry(minor, frame);
     steps[i].caller = is_anchor ? NO_FRAME : steps[i - 1].frame;
@@ -97,9 +96,9 @@ INLINE uint32_t walk_with_gil(int minor, PyThread *thread) {
     forget_gil_walk();
     return STACK_EMPTY;
   }
-  uint32_t parent = walk_frames(minor, &gil_walk, caller_of(minor, frame), true);
+  bool has_callers = walk_frames(minor, &gil_walk, caller_of(minor, frame), true) != STACK_LOST;
   uint64_t position = position_of(minor, frame);
-  uint32_t stack = step_down(true, parent, frame, position);
+  uint32_t stack = has_callers ? step_down(minor, true, gil_walk.top, frame, position) : STACK_LOST;
   remember_call(minor, frame, position, stack);
   if (UNLIKELY(stack == STACK_LOST)) forget_gil_walk();
   return stack;
@@ -157,7 +156,7 @@ INLINE bool holds_gil_as_ordinary(PyThread *thread) {
 INLINE uint32_t walk_shared(int minor, ThreadSlot *slot, PyThread *thread, Total total) {
   if (__atomic_load_n(&walks_are_closed, __ATOMIC_RELAXED) || python.is_finalizing()) return STACK_LOST;
   uint32_t recalled;
-  if (python_ran_lately() && holds_gil_as_ordinary(thread) && recall_stack(minor, thread, &recalled)) return recalled;
+  if (python_ran_lately() && holds_gil_as_ordinary(thread) && recall_stack(minor, thread, &recalled)) return settled(recalled);
   if (is_muted(thread)) return STACK_OF_HELPER;
   PyFrame *frame = in_traced_interpreter(thread) ? innermost_frame(minor, thread) : NULL;
   if (!frame) return STACK_EMPTY;
@@ -186,6 +185,7 @@ uint32_t charge_calling_thread(size_t size) {
 
 bool walks_reset(void) {
   slots_reset();
+  drafts_clear();
   // The fork may have come from a thread without the GIL while its holder was moving these, so they are not unmapped.
   zero_bytes(&gil_walk, sizeof gil_walk);
   forget_gil_walk();

@@ -6,13 +6,14 @@
 //
 // Before 3.11 the innermost frame can be marked as seen, and until it calls or returns nothing else needs checking.
 #pragma once
-#include "stacks.h"
+#include "drafts.h"
 
 typedef struct {
   PyFrame *frame;
   uint64_t position;
   /// The frame of the step before, or NO_FRAME for an anchor and for the outermost step.
   PyFrame *caller;
+  /// In `gil_walk` it may be a draft.
   uint32_t stack;
   bool is_anchor;
 } Step;
@@ -30,17 +31,8 @@ typedef struct {
   uint16_t hints[256];
 } Walk;
 
-/// The stack that a position leads to from a parent.
-typedef struct {
-  uint64_t position_in_era;
-  uint32_t parent, stack;
-} Shortcut;
-
-enum { SHORTCUT_BITS = 15 };
-
 /// Used by whichever thread holds the GIL, with no lock.
 extern Walk gil_walk;
-extern Shortcut gil_shortcuts[1 << SHORTCUT_BITS];
 
 /// The marked frame that `gil_walk` leads to, or NULL, and its position and stack at its last allocation.
 extern struct LatestCall {
@@ -88,15 +80,7 @@ INLINE void remember_call(int minor, PyFrame *frame, uint64_t position, uint32_t
   if (can_mark_calls(minor)) latest_call = (struct LatestCall){mark_call(minor, frame) ? frame : NULL, position, stack};
 }
 
-INLINE Shortcut *shortcut_for(Shortcut *shortcuts, uint32_t parent, uint64_t position) {
-  return &shortcuts[scramble(position + ((uint64_t)parent << 24)) >> (64 - SHORTCUT_BITS)];
-}
-
-INLINE bool leads_from(const Shortcut *shortcut, uint32_t parent, uint64_t position) {
-  return shortcut->position_in_era == (position ^ stacks_era) && shortcut->parent == parent;
-}
-
-/// The stack of the thread that holds the GIL. The number is good until the next call.
+/// The stack of the thread that holds the GIL, as a draft. The number is good until the next call.
 uint32_t stack_with_gil(PyThread *thread);
 
 INLINE bool callers_are_remembered(int minor, PyFrame *frame) {
@@ -118,10 +102,8 @@ INLINE bool recall_stack(int minor, PyThread *thread, uint32_t *stack) {
   } else if (!callers_are_remembered(minor, frame)) {
     return false;
   }
-  uint32_t parent = gil_walk.top->stack;
-  const Shortcut *shortcut = shortcut_for(gil_shortcuts, parent, position);
-  if (UNLIKELY(!leads_from(shortcut, parent, position))) return false;
-  remember_call(minor, frame, position, *stack = shortcut->stack);
+  if (UNLIKELY(!(*stack = draft_find(gil_walk.top->stack, position)))) return false;
+  remember_call(minor, frame, position, *stack);
   return true;
 }
 

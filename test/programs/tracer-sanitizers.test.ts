@@ -65,6 +65,7 @@ describe.runIf(ADDRESS_SANITIZER)("under sanitizers", () => {
     it.runIf(python).each([
       ["figures", "differential.py", ["tracer"]],
       ["lookups", PYTHON, []],
+      ["many_passing_stacks", PYTHON, []],
       ["fork", PYTHON, []],
       ["mappings", NATIVE, []],
       ["threads_without_the_gil", NATIVE, []],

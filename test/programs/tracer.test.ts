@@ -52,6 +52,8 @@ describe("scenarios", () => {
   it.runIf(canRun(pythonOf("py38"))).each([
     ["deep_nesting", PYTHON],
     ["whole_stack", PYTHON],
+    ["many_passing_stacks", PYTHON],
+    ["code_made_and_dropped", PYTHON],
     ["own_tracemalloc", PYTHON],
     ["stopping", PYTHON],
     ["fork_beside_busy_threads", NATIVE],

@@ -78,6 +78,50 @@ def branching_recursion():
     assert ledger.at(here(-6))[1] < 100
 
 
+def many_passing_stacks():
+    """Far more stacks than there are drafts. Few keep a block, and each of those must keep its own way down."""
+    ledger = Ledger()
+    levels, scope = 16, {"level0": lambda path: bytes(100)}
+    for level in range(1, levels + 1):
+        below = f"level{level - 1}(path >> 1)"
+        source = f"def level{level}(path):\n if path & 1: return {below}\n return {below}"
+        exec(compile(source, f"<level {level}>", "exec"), scope)
+    kept = {}
+    for path in range(1 << levels):
+        block = scope[f"level{levels}"](path)
+        if path % 997 == 0:
+            kept[path] = block
+    stacks = {path: ledger.engine.stack_of(block) for path, block in kept.items()}
+    ledger.update()
+    for path, stack in stacks.items():
+        lines = [line for _, line, _ in ledger.frames(stack)[levels:0:-1]]
+        assert lines == [2 if path >> level & 1 else 3 for level in range(levels)], path
+        assert ledger.bytes[stack, PYTHON] == SIZE
+
+
+def deeper_than_the_drafts():
+    ledger = Ledger()
+    depth, kept = 20_000, []
+    sys.setrecursionlimit(2 * depth)
+    threading.stack_size(128 << 20)
+
+    def descend(left):
+        if left % 100 == 0:
+            kept.append(bytes(100))
+        return descend(left - 1) + 1 if left else 0
+
+    reached = []
+    workers = [threading.Thread(target=lambda: reached.extend(descend(depth) for _ in range(2))) for _ in range(2)]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    assert reached == [depth] * 4
+    stacks = [ledger.engine.stack_of(block) for block in kept]
+    ledger.update()
+    assert {ledger.stacks[stack][1][:2] for stack in stacks} == {here(-12)}
+
+
 def code_made_and_dropped():
     ledger = Ledger()
     kept, sizes = [], []
