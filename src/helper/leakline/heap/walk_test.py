@@ -99,5 +99,5 @@ def test_stops_when_its_time_is_spent():
 
 @pytest.mark.parametrize(("room", "objects"), [(2**36, 2_000_000), (26_000_000, 100_000), (0, 20_000)])
 def test_takes_at_most_half_of_the_memory_that_is_left(monkeypatch, room, objects):
-    monkeypatch.setattr(budget, "memory_limit", lambda: {"bytes": 2**36, "usedBytes": 2**36 - room})
+    monkeypatch.setattr(budget, "memory_left", lambda: room)
     assert affordable_objects() == objects
