@@ -2,6 +2,23 @@
 
 Python python;
 
+// Before 3.12 it is a field of `_PyRuntime`, at an offset that depends on the platform. Other fields have the same
+// value, so the right one is that which follows a swap.
+static PyThread *const *find_gil_holder(FindSymbol find, void *library) {
+  enum { MOST_WORDS = 256 };
+  static PyThread *const nobody;
+  PyThread *const *runtime = find(library, "_PyRuntime"), *thread = python.thread_with_gil();
+  PyThread *(*swap)(PyThread *) = find(library, "PyThreadState_Swap");
+  for (size_t i = 0; python.minor < 12 && runtime && swap && i < MOST_WORDS; i++) {
+    if (runtime[i] != thread) continue;
+    swap(NULL);
+    bool follows = !runtime[i];
+    swap(thread);
+    if (follows) return &runtime[i];
+  }
+  return &nobody;
+}
+
 bool interpreter_connect(FindSymbol find, void *library, int minor) {
   if ((size_t)(minor - OLDEST_MINOR) >= COUNT_OF(layouts)) return false;
   python.minor = minor;
@@ -34,8 +51,10 @@ bool interpreter_connect(FindSymbol find, void *library, int minor) {
   }
 #undef FIND
   python.allocator_name = find(library, "_PyMem_GetCurrentAllocatorName");
-  if (found) python.interpreter = FIELD(void *, python.thread_with_gil(), THREAD_INTERPRETER);
-  return found;
+  if (!found) return false;
+  python.interpreter = FIELD(void *, python.thread_with_gil(), THREAD_INTERPRETER);
+  python.gil_holder = find_gil_holder(find, library);
+  return true;
 }
 
 bool uses_plain_pymalloc(void) {

@@ -75,6 +75,8 @@ typedef struct {
   void *interpreter;
   PyObject *code_type, *tuple_type, *list_type, *dict_type, *float_type;
   PyThread *(*thread_with_gil)(void);
+  /// The variable that it reads, or else one that is always NULL.
+  PyThread *const *gil_holder;
   PyThread *(*own_thread)(void);
   int (*is_finalizing)(void);
   /// May be NULL.
@@ -101,6 +103,11 @@ bool interpreter_connect(FindSymbol find, void *library, int minor);
 
 /// With no hooks on it, such as those of `-X dev`.
 bool uses_plain_pymalloc(void);
+
+/// As `thread_with_gil`, with no call before 3.12. It may give NULL in its place.
+INLINE PyThread *likely_thread_with_gil(int minor) {
+  return minor < 12 ? __atomic_load_n(python.gil_holder, __ATOMIC_RELAXED) : python.thread_with_gil();
+}
 
 INLINE PyObject *type_of(const PyObject *object) { return FIELD(PyObject *, object, OBJECT_TYPE); }
 INLINE bool in_traced_interpreter(PyThread *thread) {

@@ -76,12 +76,13 @@ __attribute__((noinline)) static void *malloc_for_stack(const Allocator *next, s
   return block;
 }
 
-__attribute__((noinline)) static void *malloc_for_new_stack(const Allocator *next, size_t size, PyThread *thread) {
+__attribute__((noinline)) static void *malloc_for_new_stack(const Allocator *next, size_t size, PyThread *likely_thread) {
+  PyThread *thread = likely_thread ?: python.thread_with_gil();
   return is_traced(thread) ? malloc_for_stack(next, size, current_stack(thread)) : next->malloc(next->context, size);
 }
 
 INLINE void *traced_malloc(int minor, const Allocator *next, size_t size) {
-  PyThread *thread = python.thread_with_gil();
+  PyThread *thread = likely_thread_with_gil(minor);
   uint32_t stack;
   bool is_ordinary = thread == __atomic_load_n(&ordinary_thread, __ATOMIC_RELAXED) && thread && in_traced_interpreter(thread);
   if (UNLIKELY(!is_ordinary || !recall_stack(minor, thread, &stack))) return malloc_for_new_stack(next, size, thread);
