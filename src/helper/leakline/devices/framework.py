@@ -42,6 +42,8 @@ class Framework:
     is_costly = False
     #: What such walks may take at the start of a run, beyond their share of its time.
     spare_seconds = 0.25
+    #: Whether a verdict on a short run depends on having many of them.
+    needs_early_counts = True
 
     def time_share(self) -> float:
         """The share of the time that they may take from then on."""

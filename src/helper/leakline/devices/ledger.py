@@ -113,6 +113,8 @@ class Ledger:
     def _pace(self, cost: float) -> None:
         now = monotonic()
         self._spent += cost
-        # The first counts come sooner, so that a short run has enough of them for a trend.
-        self._due = now + cost / self.framework.time_share() * min(1.0, self._spent / self.framework.spare_seconds)
+        wait = cost / self.framework.time_share()
+        if self.framework.needs_early_counts:
+            wait *= min(1.0, self._spent / self.framework.spare_seconds)
+        self._due = now + wait
         self._early_due = now + cost * (self._early_counts / 8) ** 2

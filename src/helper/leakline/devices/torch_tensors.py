@@ -32,7 +32,8 @@ class TorchTensors(Framework):
         self._session = session
         self._inherited = forked and "torch" in modules
         if session.engine.traces_native:
-            self.spare_seconds = 0.02  # It sees the host's tensors at every snapshot, so no verdict waits for these.
+            # It sees the host's tensors at every snapshot, so no verdict waits for these.
+            self.spare_seconds, self.needs_early_counts = 0.02, False
         self._torch: Any = None
         self._base: Any = None
 

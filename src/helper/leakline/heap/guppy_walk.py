@@ -11,7 +11,15 @@ from bisect import bisect_right
 from itertools import compress, count, filterfalse, repeat
 from operator import is_
 from sys import _getframe
-from types import CodeType, FrameType, FunctionType
+from types import (
+    BuiltinFunctionType,
+    CellType,
+    CodeType,
+    FrameType,
+    FunctionType,
+    GetSetDescriptorType,
+    MethodDescriptorType,
+)
 
 from ..c_api import python_function
 from .raw_memory import WORD, object_at
@@ -23,13 +31,43 @@ if TYPE_CHECKING:
     from typing import Any
 
     from .budget import Budget
-    from .walk import Groups
+    from .walk import Groups, Instances
 
 #: By `id`. Counting a collection's entries is far quicker than listing them, which touches each one.
 _LEAVES = frozenset(map(id, (str, bytes, int, float)))
 _SIZED = frozenset(map(id, (tuple, list, dict, set, frozenset)))
+_FEW_REFERENCES = frozenset(
+    map(id, (FunctionType, CodeType, BuiltinFunctionType, GetSetDescriptorType, MethodDescriptorType, CellType, type))
+)
 
 _contains = python_function("PySequence_Contains", 2)
+
+
+class _Step:
+    """One batch, sorted into what guppy follows and what is followed for it."""
+
+    def __init__(self) -> None:
+        self.parents: list[object] = []
+        self.codes: list[object] = []
+        self.hidden: list[object] = []
+        #: Roughly how many guppy will meet.
+        self.references = 0
+
+    def add(self, instances: Instances, members: list[Any]) -> None:
+        kind = instances.kind
+        if kind is CodeType:
+            self.codes += members
+        elif instances.hidden_links is not None:
+            self.hidden += instances.hidden_links(members)
+        if kind is FrameType:
+            # guppy would read a running frame's stack, which may be stale.
+            self.hidden += get_referents(*members)
+            return
+        self.parents += members
+        if id(kind) in _SIZED:
+            self.references += sum(map(len, members))
+        elif id(kind) not in _FEW_REFERENCES:
+            self.references += len(get_referents(*members))
 
 
 class GuppyWalk(Walk):
@@ -87,34 +125,19 @@ class GuppyWalk(Walk):
         return end
 
     def _step(self, span: Span, groups: Groups) -> bool:
-        parents: list[object] = []
-        hidden: list[object] = []
-        references, weak_edges = 0, self._core.NodeGraph()
+        step = _Step()
         for instances, members in groups:
-            kind = instances.kind
-            if id(kind) in _LEAVES:
-                continue
-            if kind is CodeType:
-                # guppy sees its parts, but takes the weak references to it for its own as well.
-                for code in compress(members, map(getweakrefcount, members)):
-                    weak_edges.add_edges_n1([code], getweakrefs(code)[0])
-            elif instances.hidden_links is not None:
-                hidden += instances.hidden_links(members)
-            if kind is FrameType:
-                # guppy would read a running frame's stack, which may be stale.
-                hidden += get_referents(*members)
-                continue
-            parents += members
-            if id(kind) in _SIZED:
-                references += sum(map(len, members))
-            elif kind is not FunctionType and kind is not CodeType:
-                references += len(get_referents(*members))
-        if references + len(hidden) > HUGE_SIZE:
+            if id(instances.kind) not in _LEAVES:
+                step.add(instances, members)
+        if step.references + len(step.hidden) > HUGE_SIZE:
             return False
         # The hidden links come first: the way to a context's value is not to run through its table's nodes.
-        self._add(hidden, span)
-        edges = self._core.NodeGraph()
-        new = self._view.shpathstep(edges, self._sets.mutnodeset(parents), self._visited, weak_edges, True)
+        self._add(step.hidden, span)
+        edges, weak_edges = self._core.NodeGraph(), self._core.NodeGraph()
+        # guppy sees a code object's parts, but takes the weak references to it for its own as well.
+        for code in compress(step.codes, map(getweakrefcount, step.codes)):
+            weak_edges.add_edges_n1([code], getweakrefs(code)[0])
+        new = self._view.shpathstep(edges, self._sets.mutnodeset(step.parents), self._visited, weak_edges, True)
         if new:
             found = Span(span.batch, span.batch_start, self._span_of(span.batch_start))
             self._edges[id(found)] = edges

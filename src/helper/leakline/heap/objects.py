@@ -18,6 +18,7 @@ _mro_of: Callable[[type], tuple[type, ...] | None] = vars(type)["__mro__"].__get
 _namespace_of: Callable[[type], Mapping[str, Any] | None] = vars(type)["__dict__"].__get__
 qualified_name: Callable[[type], str] = vars(type)["__qualname__"].__get__
 basic_size: Callable[[type], int] = vars(type)["__basicsize__"].__get__
+_item_size: Callable[[type], int] = vars(type)["__itemsize__"].__get__
 _flags_of: Callable[[type], int] = vars(type)["__flags__"].__get__
 _module_of: Callable[[type], object] = vars(type)["__module__"].__get__
 
@@ -91,8 +92,11 @@ def _plain_method(kind: type, name: str) -> Any:
 
 def sizes_of(kind: type, instances: list[Any]) -> list[int]:
     """Of objects of one type: their buffers too, but neither their headers nor the objects that they refer to."""
+    method = _plain_method(kind, "__sizeof__")
+    if method is object.__sizeof__ and not _item_size(kind):
+        return [basic_size(kind)] * len(instances)
     try:
-        return list(map(_plain_method(kind, "__sizeof__"), instances))
+        return list(map(method, instances))
     except Exception:
         return [basic_size(kind)] * len(instances)
 

@@ -201,16 +201,18 @@ class Walk:
                 self.postponed[late[id(batch[index])]].append(start + index)
                 batch[index] = None
             groups = self._by_type(batch)
-        groups = [(each, self.code_to_enter(members) if each.kind is CodeType else members) for each, members in groups]
         source = self._span_of(start)
-        if self._step(Span(batch, start, source), groups):
+        if self._step(Span(batch, start, source), self._to_enter(groups)):
             return
         for position, obj in enumerate(batch, start):
             span = Span([obj], position, source)
-            if not self._step(span, self._by_type(span.batch)):
+            if not self._step(span, self._to_enter(self._by_type(span.batch))):
                 self.postponed[HUGE].append(position)
                 referents = self.referents(span.batch)
                 self._add(referents[:_END] + referents[-_END:], span)
+
+    def _to_enter(self, groups: Groups) -> Groups:
+        return [(each, self.code_to_enter(members) if each.kind is CodeType else members) for each, members in groups]
 
     def _end_of_batch(self, start: int) -> int:
         return start + _BATCH
