@@ -43,7 +43,7 @@ class Ledger:
         self._highest = 0
         self._early_counts = 0
         self._early_due = 0.0
-        self._started = monotonic()
+        self._started = self._counted_at = monotonic()
 
     def is_due(self, last: bool) -> bool:
         """The end of a loop is worth a count out of turn, but a program may have thousands of them."""
@@ -54,7 +54,10 @@ class Ledger:
         if now >= self._early_due and sum(use.live for use in self.framework.allocators()) > self._highest:
             self._early_counts += 1
             return True
-        return last and self._spent < self.framework.spare_seconds + (now - self._started) * self.framework.time_share()
+        age = now - self._started
+        is_affordable = self._spent < self.framework.spare_seconds + age * self.framework.time_share()
+        # However costly a count is, a short run must not end with the tensors of its first iteration.
+        return last and (is_affordable or now - self._counted_at >= age / 2)
 
     def count(self, keep_arrays: bool = False) -> list[ArrayGroup]:
         started = thread_time()
@@ -111,7 +114,7 @@ class Ledger:
         return [[group.stack, group.shape, group.dtype, group.count, group.bytes] for group in groups]
 
     def _pace(self, cost: float) -> None:
-        now = monotonic()
+        now = self._counted_at = monotonic()
         self._spent += cost
         wait = cost / self.framework.time_share()
         if self.framework.needs_early_counts:

@@ -33,7 +33,7 @@ class TorchTensors(Framework):
         self._inherited = forked and "torch" in modules
         if session.engine.traces_native:
             # It sees the host's tensors at every snapshot, so no verdict waits for these.
-            self.spare_seconds, self.needs_early_counts = 0.02, False
+            self.spare_seconds, self.needs_early_counts = 0.005, False
         self._torch: Any = None
         self._base: Any = None
 
