@@ -36,12 +36,19 @@ class Inspector:
 
     def on_timer(self) -> None:
         session = self._session
-        growth = 0 if self._has_just_settled() else self._steady_growth(session.growth.suspects())
-        seconds = self.pacing.timer_budget(session.now(), growth, session.loops.is_in_loop(), memory_left())
-        if seconds is not None:
-            session.snapshot()
-            if not self._walk(session.growth.suspects(), seconds, on_timer=True):
-                self.pacing.timer_walk_fell_short(seconds)
+        needed = self.pacing.growth_for_timer_walk(session.now(), session.loops.is_in_loop(), memory_left())
+        if self._has_just_settled() or not self._has_grown_by(needed):
+            self.pacing.put_off_timer_walk(session.now())
+            return
+        seconds = self.pacing.begin_timer_walk(session.now())
+        session.snapshot()
+        if not self._walk(session.growth.suspects(), seconds, on_timer=True):
+            self.pacing.timer_walk_fell_short(seconds)
+
+    def _has_grown_by(self, size: float) -> bool:
+        # Listing the suspects is slow where there are many stacks.
+        growth = self._session.growth
+        return growth.live_bytes >= size and self._steady_growth(growth.suspects()) >= size
 
     def _has_just_settled(self) -> bool:
         loop, now = self._settled_loop, self._session.now()

@@ -136,18 +136,20 @@ class InspectionPacing:
     def timer_is_due(self, now: float) -> bool:
         return now - self._started >= self._timer_age
 
-    def timer_budget(self, now: float, growth: int, is_in_loop: bool, room: int | None) -> float | None:
-        """The seconds that a walk on the timer may take, or None when this steady growth does not yet call for one.
-
-        `room` is the memory that the process may still take, if that is known.
-        """
-        age = now - self._started
+    def growth_for_timer_walk(self, now: float, is_in_loop: bool, room: int | None) -> float:
+        """The steady growth that calls for one. `room` is the memory that the process may still take, if known."""
         # A main process usually gets to its loop's end, unless it is a service or is fast running out of memory.
-        can_wait = not self._is_worker and age < (60 if is_in_loop else 10)
-        is_alarming = growth >= _ALARMING_GROWTH or (room is not None and growth >= room * _ALARMING_SHARE_OF_ROOM)
-        if growth < _NOTABLE_GROWTH or (can_wait and not is_alarming):
-            self._timer_age = 1.2 * age
-            return None
+        if self._is_worker or now - self._started >= (60 if is_in_loop else 10):
+            return _NOTABLE_GROWTH
+        alarming = _ALARMING_GROWTH if room is None else min(_ALARMING_GROWTH, room * _ALARMING_SHARE_OF_ROOM)
+        return max(_NOTABLE_GROWTH, alarming)
+
+    def put_off_timer_walk(self, now: float) -> None:
+        self._timer_age = 1.2 * (now - self._started)
+
+    def begin_timer_walk(self, now: float) -> float:
+        """Gives the seconds that it may take."""
+        age = now - self._started
         self._timer_age = min(2 * age, age + 6 * 3600)
         return max(self._timer_seconds, min(1.0, age / 8))
 

@@ -35,10 +35,10 @@ def test_costly_snapshots_get_little_time_only_where_a_boundary_will_come():
     ],
 )
 def test_a_young_loop_is_walked_early_only_when_memory_may_run_out(growth, room, walks):
-    budget = InspectionPacing(0.0, is_worker=False).timer_budget(5.0, growth, is_in_loop=True, room=room)
-    assert (budget is not None) == walks
+    needed = InspectionPacing(0.0, is_worker=False).growth_for_timer_walk(5.0, is_in_loop=True, room=room)
+    assert (growth >= needed) == walks
 
 
 def test_an_old_loop_and_a_worker_are_walked_for_slow_growth():
-    assert InspectionPacing(0.0, is_worker=False).timer_budget(61.0, MIB, is_in_loop=True, room=None)
-    assert InspectionPacing(0.0, is_worker=True).timer_budget(0.5, MIB, is_in_loop=True, room=None)
+    assert InspectionPacing(0.0, is_worker=False).growth_for_timer_walk(61.0, is_in_loop=True, room=None) < MIB
+    assert InspectionPacing(0.0, is_worker=True).growth_for_timer_walk(0.5, is_in_loop=True, room=None) < MIB

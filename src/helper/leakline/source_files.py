@@ -48,11 +48,15 @@ class SourceFiles:
     def _judge(self, path: str) -> bool:
         if path.startswith("<") or self.is_own(path):
             return False
-        full = normcase(self.absolute(path))
-        if full.startswith(self._library_roots) or any(name in full for name in _LIBRARY_FOLDER_NAMES):
+        # Most paths are a library's, and tidying each takes far longer than this.
+        if ".." not in path and self._is_library(path):
             return False
+        full = normcase(self.absolute(path))
         # Templates and Cython modules give names of files that do not exist.
-        return _is_file(full)
+        return not self._is_library(full) and _is_file(full)
+
+    def _is_library(self, path: str) -> bool:
+        return path.startswith(self._library_roots) or any(name in path for name in _LIBRARY_FOLDER_NAMES)
 
     def checksum(self, path: str) -> int | None:
         content = read_file(self.absolute(path)) if self.is_user(path) else None

@@ -25,6 +25,7 @@ class GrowthTracker:
     def __init__(self, now: float) -> None:
         #: Bytes and blocks by `stack * 4 + kind of memory`.
         self.live: dict[int, list[int]] = {}
+        self.live_bytes = 0
         self.restart_window(now)
 
     def restart_window(self, now: float) -> None:
@@ -41,6 +42,7 @@ class GrowthTracker:
             self._previous, self._current, self._period_start = self._current, {}, now
             self._samples_in_period = 0
         self._samples_in_period += 1
+        self.live_bytes += sum(deltas[2::4])
         live, current = self.live, self._current
         fours = iter(deltas)
         for stack, memory, size, blocks in zip(fours, fours, fours, fours):

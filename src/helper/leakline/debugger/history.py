@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from .growth_rows import by_user_line, count_worth_showing, difference, live_totals
-from .memory_watch import resident_bytes, traced_bytes
+from .memory_watch import resident_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -65,4 +65,4 @@ class History:
         before, self._at_snapshot = self._at_snapshot, live_totals(session)
         lines = by_user_line(session, difference(before, self._at_snapshot))
         rows = [line.row(session) for line in lines[: count_worth_showing(lines)]]
-        return {"tracedBytes": traced_bytes(session), "residentBytes": resident_bytes(session), "rows": rows}
+        return {"tracedBytes": session.growth.live_bytes, "residentBytes": resident_bytes(session), "rows": rows}

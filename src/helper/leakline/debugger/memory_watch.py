@@ -32,11 +32,6 @@ def resident_bytes(session: Session) -> int | None:
     return None if figures is None else int(figures["total"])
 
 
-def traced_bytes(session: Session) -> int:
-    """As of the last snapshot."""
-    return sum(total[0] for total in list(session.growth.live.values()))
-
-
 class MemoryWatch:
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -82,7 +77,7 @@ class _GrowthWatch:
         self.restart()
 
     def restart(self) -> None:
-        self._traced = traced_bytes(self._session)
+        self._traced = self._session.growth.live_bytes
         self._untraced: int | None = None
         self._resident_at_snapshot = 0
         self._traced_growth = self._untraced_growth = 0
@@ -110,7 +105,7 @@ class _GrowthWatch:
 
     def _add_growth(self, resident: int) -> None:
         session = self._session
-        traced = traced_bytes(session)
+        traced = session.growth.live_bytes
         # Resident memory stands in for what an engine that does not see `malloc` misses.
         untraced = 0 if session.engine.traces_native else resident - _OWN_COST_FACTOR * session.engine.own_bytes()
         is_importing = len(sys.modules) > self._modules and session.now() < self._start_up_ends

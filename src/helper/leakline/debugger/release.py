@@ -7,7 +7,7 @@ from gc import collect
 
 from ..c_api import ctypes
 from .job import describe_error
-from .memory_watch import resident_bytes, traced_bytes
+from .memory_watch import resident_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -56,7 +56,7 @@ def _measure(session: Session) -> dict[str, int]:
     with session.lock:
         taken = sum(use.live if use.pool is None else use.pool for use in session.devices.pools())
     session.snapshot()
-    return {"tracedBytes": traced_bytes(session), "deviceBytes": taken}
+    return {"tracedBytes": session.growth.live_bytes, "deviceBytes": taken}
 
 
 def _malloc_trim() -> Action:

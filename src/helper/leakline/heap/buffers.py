@@ -25,7 +25,8 @@ if TYPE_CHECKING:
     Sample = tuple[list[object], float]
 
 _GROWABLE_BUILTINS = (list, dict, set, bytearray)
-_NATIVE_MEMBERS = (type(list.append), type(list.__len__))
+#: The `id` of each type of method that only native code defines.
+_NATIVE_MEMBERS = frozenset(map(id, (type(list.append), type(list.__len__))))
 _MOST_FIELDS = 128
 #: Of each type, so many of the largest are looked at, and so many of the rest.
 _SAMPLE = 1000
@@ -107,6 +108,6 @@ def has_native_fields(kind: type) -> bool:
         return False
     return any(
         module_name(base) not in ("builtins", "weakref")
-        and any(type(member) is native for member in namespace_of(base).values() for native in _NATIVE_MEMBERS)
+        and not _NATIVE_MEMBERS.isdisjoint(map(id, map(type, namespace_of(base).values())))
         for base in mro_of(kind)
     )

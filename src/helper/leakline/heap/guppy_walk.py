@@ -11,15 +11,7 @@ from bisect import bisect_right
 from itertools import compress, count, filterfalse, repeat
 from operator import is_
 from sys import _getframe
-from types import (
-    BuiltinFunctionType,
-    CellType,
-    CodeType,
-    FrameType,
-    FunctionType,
-    GetSetDescriptorType,
-    MethodDescriptorType,
-)
+from types import BuiltinFunctionType, CellType, CodeType, FrameType, FunctionType
 
 from ..c_api import python_function
 from .raw_memory import WORD, object_at
@@ -36,9 +28,7 @@ if TYPE_CHECKING:
 #: By `id`. Counting a collection's entries is far quicker than listing them, which touches each one.
 _LEAVES = frozenset(map(id, (str, bytes, int, float)))
 _SIZED = frozenset(map(id, (tuple, list, dict, set, frozenset)))
-_FEW_REFERENCES = frozenset(
-    map(id, (FunctionType, CodeType, BuiltinFunctionType, GetSetDescriptorType, MethodDescriptorType, CellType, type))
-)
+_FEW_REFERENCES = frozenset(map(id, (FunctionType, CodeType, BuiltinFunctionType, CellType, type)))
 
 _contains = python_function("PySequence_Contains", 2)
 
