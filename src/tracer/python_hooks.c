@@ -72,6 +72,8 @@ __attribute__((noinline)) static void *malloc_for_stack(const Allocator *next, s
   leave_allocator_with_gil();
   if (UNLIKELY(!block)) return NULL;
   prepare_for_object(python.minor, block);
+  // A growing heap hands out the blocks of a size in order.
+  __builtin_prefetch(young_place((uintptr_t)block + 2 * with_room_for_class(size)), 1);
   add_block((uintptr_t)block, size, stack);
   return block;
 }
