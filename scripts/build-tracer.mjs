@@ -3,7 +3,7 @@ import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
 import { existsSync, mkdirSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { availableParallelism } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { promisify } from "node:util";
 import { pythonWith } from "./python-tools.mjs";
@@ -33,11 +33,10 @@ const TARGETS = {
 
 /** The C files of the library, for one of Node's platform names. */
 export function tracerSources(platform) {
-  const inFolder = (folder) =>
-    readdirSync(folder)
-      .filter((name) => name.endsWith(".c") && !name.endsWith("_test.c"))
-      .map((name) => join(folder, name));
-  return [...inFolder(sourceFolder), ...(platform === "linux" ? inFolder(join(sourceFolder, "linux")) : [])];
+  return readdirSync(sourceFolder, { recursive: true })
+    .filter((name) => /(?<!_test)\.c$/.test(name) && (platform === "linux" || basename(dirname(name)) !== "linux"))
+    .sort()
+    .map((name) => join(sourceFolder, name));
 }
 
 function sourceHash() {

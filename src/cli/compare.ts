@@ -1,5 +1,5 @@
 import { type Command, Option } from "commander";
-import type { VariantResult } from "../core/variant-table";
+import type { VariantResult } from "../core/comparison/variant-table";
 
 export interface TableOptions {
   json?: boolean;
@@ -22,9 +22,9 @@ export function addTableOptions(command: Command): Command {
 }
 
 async function compare(first: string, later: string[], options: TableOptions): Promise<void> {
-  const { readRunFile } = await import("../runner/run-file");
+  const { readRunFile } = await import("../runner/store/run-file");
   const { reportOn } = await import("../core/analyse");
-  const { baseName } = await import("../core/units");
+  const { baseName } = await import("../core/wording/units");
   const { printComparison } = await import("./comparison-table");
   const results: VariantResult[] = [];
   for (const runFile of [first, ...later]) {

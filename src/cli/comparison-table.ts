@@ -1,5 +1,5 @@
-import { formatSite } from "../core/units";
-import { compareVariants, type VariantResult, variantCells, variantRow } from "../core/variant-table";
+import { compareVariants, type VariantResult, variantCells, variantRow } from "../core/comparison/variant-table";
+import { formatSite } from "../core/wording/units";
 import { variantsToMarkdown } from "../formats/markdown";
 import { withoutControls } from "../formats/plain-text";
 import type { TableOptions } from "./compare";

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Growth } from "../core/report";
+import type { Growth } from "../core/model/report";
 import { gateFailure, parseBytes } from "./leak-gate";
 
 const leaking = (bytesPerIteration: number | null) =>

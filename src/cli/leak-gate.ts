@@ -1,6 +1,6 @@
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Report } from "../core/report";
-import { formatBytes, formatRate } from "../core/units";
+import type { Report } from "../core/model/report";
+import { formatBytes, formatRate } from "../core/wording/units";
 import { EXIT_STATUS } from "./exit-status";
 import { printMessage } from "./terminal";
 

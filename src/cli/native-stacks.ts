@@ -1,7 +1,7 @@
 import type { ChildProcess } from "node:child_process";
 import { rmSync } from "node:fs";
 import type { Command } from "commander";
-import { reserveRunFile } from "../runner/run-file-writer";
+import { reserveRunFile } from "../runner/store/run-file-writer";
 import { summariseRunFile } from "./import";
 import { type ProgramOptions, requestFor } from "./program-options";
 import { endAs, relaySignals } from "./signal-relay";
@@ -20,7 +20,7 @@ export function addNativeStacksCommand(program: Command): void {
 }
 
 async function nativeStacks(words: string[], options: ProgramOptions & { out?: string }): Promise<void> {
-  const { recordNativeStacks } = await import("../runner/memray");
+  const { recordNativeStacks } = await import("../runner/python/memray");
   const request = requestFor(words, options);
   const started: { child?: ChildProcess } = {};
   const reserved = options.out === undefined;

@@ -1,6 +1,6 @@
 import { existsSync } from "node:fs";
 import { type Command, InvalidArgumentError, Option } from "commander";
-import type { Site } from "../core/stacks";
+import type { Site } from "../core/model/stacks";
 import { ENGINE_CHOICES, type EngineChoice, type LaunchRequest, parseSite } from "../protocol/launch";
 
 export interface ProgramOptions {

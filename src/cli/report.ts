@@ -1,9 +1,9 @@
 import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import type { Report } from "../core/report";
-import type { Run } from "../core/run";
-import { baseName } from "../core/units";
+import type { Report } from "../core/model/report";
+import type { Run } from "../core/model/run";
+import { baseName } from "../core/wording/units";
 import { addGateOptions, applyGate, type GateOptions } from "./leak-gate";
 import { printJson, write } from "./terminal";
 
@@ -36,9 +36,9 @@ async function report(files: string[], options: ReportOptions): Promise<void> {
 }
 
 async function readMapped(files: string[], { source = ["."], python }: ReportOptions): Promise<Run> {
-  const { probeInterpreter } = await import("../runner/interpreter");
-  const { createPathMapper } = await import("../runner/path-mapping");
-  const { readRunFiles } = await import("../runner/run-file");
+  const { probeInterpreter } = await import("../runner/python/interpreter");
+  const { createPathMapper } = await import("../runner/store/path-mapping");
+  const { readRunFiles } = await import("../runner/store/run-file");
   // Never the interpreter that the file names: a run from someone else must not choose what is started.
   const libraryRoots = python ? (await probeInterpreter(python, __dirname)).libraryRoots : [];
   const mapPath = createPathMapper({ workspaceFolders: source.map((folder) => resolve(folder)), libraryRoots });
@@ -73,7 +73,7 @@ async function printPage(run: Run, runFile: string): Promise<Report> {
 }
 
 async function changedFilesOf(report: Report): Promise<string[]> {
-  const { changedFiles } = await import("../runner/path-mapping");
+  const { changedFiles } = await import("../runner/store/path-mapping");
   return changedFiles(report.run.userFiles);
 }
 

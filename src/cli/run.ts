@@ -1,11 +1,11 @@
 import { rmSync } from "node:fs";
 import type { Command } from "commander";
-import type { Exit } from "../core/run";
+import type { Exit } from "../core/model/run";
 import { UserError } from "../core/user-error";
 import type { LaunchRequest } from "../protocol/launch";
 import { type Launch, prepareLaunch } from "../runner/launch";
 import { type Recording, startRecording } from "../runner/recording";
-import { reserveRunFile } from "../runner/run-file-writer";
+import { reserveRunFile } from "../runner/store/run-file-writer";
 import { EXIT_STATUS } from "./exit-status";
 import { inheritedDescriptors, keepNohup } from "./inheritance";
 import { addGateOptions, applyGate, type GateOptions } from "./leak-gate";
@@ -68,8 +68,8 @@ async function prepare(request: LaunchRequest, out: string | undefined): Promise
 /** Prints the summary. Returns the gate's status, or null if the program's own stands. */
 async function conclude(launch: Launch, exit: Exit, options: RunOptions): Promise<number | null> {
   // Loaded only here, so that a quiet run does not pay for the analysis.
-  const { explainStartFailure } = await import("../runner/start-failure");
-  const { readRunFile } = await import("../runner/run-file");
+  const { explainStartFailure } = await import("../runner/python/start-failure");
+  const { readRunFile } = await import("../runner/store/run-file");
   const { reportOn } = await import("../core/analyse");
   const { printSummary } = await import("./summary");
 

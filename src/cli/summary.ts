@@ -1,9 +1,9 @@
 // A report as people read it in a terminal. `--json` and `--html` have all that is left out here.
 import { sep } from "node:path";
-import type { Finding, OutOfMemory, Report, Verdict } from "../core/report";
-import type { Site } from "../core/stacks";
-import { formatBytes, formatCount, formatDuration, formatGrowth, formatQuantity } from "../core/units";
-import { failureOf } from "../core/variant-table";
+import { failureOf } from "../core/comparison/variant-table";
+import type { Finding, OutOfMemory, Report, Verdict } from "../core/model/report";
+import type { Site } from "../core/model/stacks";
+import { formatBytes, formatCount, formatDuration, formatGrowth, formatQuantity } from "../core/wording/units";
 import { Page, type PageOptions, type Style } from "./page";
 import { write } from "./terminal";
 

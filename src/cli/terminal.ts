@@ -2,7 +2,7 @@
 // that pipe. So nothing here may be called while the program runs.
 import { UserError } from "../core/user-error";
 import { withoutControls } from "../formats/plain-text";
-import { errorCode, reasonFor } from "../runner/file-errors";
+import { errorCode, reasonFor } from "../runner/store/file-errors";
 
 /** Settles once the text is out. A reader that has gone, as `head` does, is no fault. */
 export function write(stream: NodeJS.WriteStream, text: string): Promise<void> {

@@ -1,10 +1,10 @@
 // The variants that the command line names, as the plan that a JSON file or launch.json would hold.
 import { readFileSync } from "node:fs";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
+import { type NamedVariant, variantsOf } from "../core/comparison/variants";
 import { UserError } from "../core/user-error";
-import { type NamedVariant, variantsOf } from "../core/variants";
 import { decodeText } from "../formats/printed/lines";
-import { reasonFor } from "../runner/file-errors";
+import { reasonFor } from "../runner/store/file-errors";
 import { parseAxis, parseVariant } from "../runner/variant-text";
 
 export interface VariantFlags {

@@ -6,9 +6,9 @@ import { UserError } from "../core/user-error";
 import { withoutControls } from "../formats/plain-text";
 import type { LaunchRequest } from "../protocol/launch";
 import { prepareLaunch } from "../runner/launch";
-import { makeFolder } from "../runner/make-folder";
 import { type ExitStatus, superviseProcess } from "../runner/recording";
-import { cannotWrite, reserveRunFile } from "../runner/run-file-writer";
+import { makeFolder } from "../runner/store/make-folder";
+import { cannotWrite, reserveRunFile } from "../runner/store/run-file-writer";
 import { addTableOptions, type TableOptions } from "./compare";
 import { addProgramOptions, type ProgramOptions, requestFor } from "./program-options";
 import { endAs } from "./signal-relay";
@@ -63,7 +63,7 @@ async function variants(words: string[], options: VariantsOptions): Promise<void
 }
 
 async function record(request: LaunchRequest, folder: string, interruption: AbortSignal): Promise<string> {
-  const { explainStartFailure } = await import("../runner/start-failure");
+  const { explainStartFailure } = await import("../runner/python/start-failure");
   const runFile = reserveRunFile(folder, (request.label ?? "").replace(/[\\/]/g, "_"));
   const launch = await prepareLaunch(request, { distFolder: __dirname, runFile }).catch((error) => {
     rmSync(runFile, { force: true });

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
 import { reportOn } from "./analyse";
-import { ChangeLog } from "./change-log";
-import type { RecordedProcess, Resident, Run } from "./run";
-import { NO_STACK, StackTable } from "./stacks";
+import { ChangeLog } from "./model/change-log";
+import type { RecordedProcess, Resident, Run } from "./model/run";
+import { NO_STACK, StackTable } from "./model/stacks";
 
 const MIB = 1024 * 1024;
 const EVERY_TENTH = Array.from({ length: 100 }, (_, at) => 10 * (at + 1));

@@ -1,20 +1,21 @@
 // From a recording to its conclusions. Nothing here does I/O, so every front end gives the same answer.
-import { type Cause, Causes } from "./analysis/causes";
-import { earlierLoopNotes } from "./analysis/driving-loop";
-import { conclude } from "./analysis/findings";
-import { flameOf } from "./analysis/flame";
-import { sumGrowth } from "./analysis/growth";
-import { type Observation, observe } from "./analysis/observation";
-import { trendsOf } from "./analysis/process-trends";
-import { TimelineBuilder } from "./analysis/timeline";
-import { harmlessGrowthNotes, untracedTrend } from "./analysis/untraced";
-import { judge, outOfMemoryOf } from "./analysis/verdict";
-import type { Analysis } from "./charts";
+
 import { describeDevices } from "./devices/overview";
+import { type Cause, Causes } from "./growth/causes";
+import { earlierLoopNotes } from "./growth/driving-loop";
+import { conclude } from "./growth/findings";
+import { flameOf } from "./growth/flame";
+import { sumGrowth } from "./growth/growth";
+import { type Observation, observe } from "./growth/observation";
+import { trendsOf } from "./growth/process-trends";
+import { TimelineBuilder } from "./growth/timeline";
+import { harmlessGrowthNotes, untracedTrend } from "./growth/untraced";
+import { judge, outOfMemoryOf } from "./growth/verdict";
 import { censusOf } from "./holders/explain";
+import type { Analysis } from "./model/charts";
+import type { Report, RunFacts } from "./model/report";
+import type { Run } from "./model/run";
 import { describeProcesses } from "./processes/lanes";
-import type { Report, RunFacts } from "./report";
-import type { Run } from "./run";
 
 const MAX_FLAMES = 30;
 

@@ -1,7 +1,7 @@
 // The Debug Console: Python, and a few commands of our own.
 import * as v from "valibot";
-import { formatBytes, formatQuantity } from "../core/units";
 import { UserError } from "../core/user-error";
+import { formatBytes, formatQuantity } from "../core/wording/units";
 import type { Debuggee } from "./debuggee";
 import { Evaluated, Released, type Row, Snapshot, Why } from "./helper-messages";
 import { describeRow } from "./wording";

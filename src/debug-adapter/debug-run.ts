@@ -1,14 +1,14 @@
 import { once } from "node:events";
 import * as v from "valibot";
 import { reportOn } from "../core/analyse";
-import type { Run } from "../core/run";
+import type { Run } from "../core/model/run";
 import { UserError } from "../core/user-error";
 import { RECORDING_EVENT, type RecordingEvent } from "../protocol/debug-adapter";
 import type { Launch } from "../runner/launch";
 import { type LaunchConfiguration, parseLaunchConfiguration } from "../runner/launch-configuration";
+import { explainStartFailure } from "../runner/python/start-failure";
 import type { Recording } from "../runner/recording";
-import { followRunFile } from "../runner/run-file";
-import { explainStartFailure } from "../runner/start-failure";
+import { followRunFile } from "../runner/store/run-file";
 import type { Breakpoints } from "./breakpoints";
 import type { Client } from "./client";
 import { Debuggee } from "./debuggee";

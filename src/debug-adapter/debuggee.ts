@@ -1,7 +1,7 @@
 import { EventEmitter } from "node:events";
 import * as v from "valibot";
 import { UserError } from "../core/user-error";
-import type { ControlChannel } from "../runner/control-channel";
+import type { ControlChannel } from "../runner/processes/control-channel";
 import { HelperEvent, Refusal, type Stopped } from "./helper-messages";
 
 type Job = { resolve(result: unknown): void; reject(error: Error): void };

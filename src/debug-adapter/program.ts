@@ -5,9 +5,9 @@ import { UserError } from "../core/user-error";
 import type { LaunchRequest } from "../protocol/launch";
 import { type Launch, prepareLaunch } from "../runner/launch";
 import { type LaunchConfiguration, requestFor } from "../runner/launch-configuration";
+import { startInTerminal } from "../runner/processes/terminal";
 import { type Recording, startRecording } from "../runner/recording";
-import { RunStore } from "../runner/run-store";
-import { startInTerminal } from "../runner/terminal";
+import { RunStore } from "../runner/store/run-store";
 import type { Client } from "./client";
 
 /** The Debug Console is a pipe, into which Python would write late and in the locale's encoding. */

@@ -1,5 +1,5 @@
 // Puts the helper's figures into words.
-import { formatByteChange, formatBytes, formatCount, formatQuantity, formatSite } from "../core/units";
+import { formatByteChange, formatBytes, formatCount, formatQuantity, formatSite } from "../core/wording/units";
 import type { Row, Stopped } from "./helper-messages";
 
 const WHERE_TO_LOOK = "Open Holders in the Variables view to see what keeps it, or type help here.";

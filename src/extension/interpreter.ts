@@ -2,7 +2,7 @@
 import { homedir } from "node:os";
 import { PVSC_EXTENSION_ID, PythonExtension } from "@vscode/python-extension";
 import * as vscode from "vscode";
-import { findPython, probeInterpreter } from "../runner/interpreter";
+import { findPython, probeInterpreter } from "../runner/python/interpreter";
 import { log } from "./log";
 import { setting } from "./settings";
 import { activeFolder, requireTrust } from "./workspace";

@@ -1,12 +1,12 @@
 // Records a program from the editor: from the request to the verdict.
 import * as vscode from "vscode";
-import { baseName, formatQuantity } from "../core/units";
 import { UserError } from "../core/user-error";
+import { baseName, formatQuantity } from "../core/wording/units";
 import type { LaunchRequest } from "../protocol/launch";
-import { guppyStatus } from "../runner/guppy";
 import { prepareLaunch } from "../runner/launch";
+import { guppyStatus } from "../runner/python/guppy";
+import { explainStartFailure } from "../runner/python/start-failure";
 import { describeRequest } from "../runner/recorded-command";
-import { explainStartFailure } from "../runner/start-failure";
 import { guppyStorage, offerGuppy } from "./commands/guppy";
 import type { LiveRun } from "./host";
 import { pythonFor } from "./interpreter";

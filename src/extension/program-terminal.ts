@@ -1,8 +1,8 @@
 // The terminal that the program runs in. It is a task's, because only that kind needs no shell and outlives its process.
 import * as vscode from "vscode";
 import type { Launch } from "../runner/launch";
+import { startInTerminal } from "../runner/processes/terminal";
 import type { Recording } from "../runner/recording";
-import { startInTerminal } from "../runner/terminal";
 
 let started = 0;
 

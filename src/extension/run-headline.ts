@@ -1,6 +1,7 @@
 // A run in a few words, for the status bar, the progress notification and the list of runs.
-import { formatRate } from "../core/units";
-import { failureOf, VERDICT_WORDS } from "../core/variant-table";
+
+import { failureOf, VERDICT_WORDS } from "../core/comparison/variant-table";
+import { formatRate } from "../core/wording/units";
 import type { AnalysedRun } from "../protocol/language-server";
 
 export type Outcome = "leak" | "fixed" | "no-leak" | "inconclusive" | "failed";

@@ -2,8 +2,8 @@
 import { randomBytes } from "node:crypto";
 import * as v from "valibot";
 import * as vscode from "vscode";
-import type { Finding } from "../core/report";
-import { type Site, siteKey } from "../core/stacks";
+import type { Finding } from "../core/model/report";
+import { type Site, siteKey } from "../core/model/stacks";
 import { FromPanel, type PanelView, type ToPanel } from "../protocol/panel";
 import { showError } from "./log";
 import { openSource } from "./open-source";

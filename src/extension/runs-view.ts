@@ -1,6 +1,6 @@
 // The list of past runs.
 import * as vscode from "vscode";
-import { formatBytes } from "../core/units";
+import { formatBytes } from "../core/wording/units";
 import { COMMANDS } from "../protocol/language-server";
 import { headlineOf, OUTCOME_ICONS } from "./run-headline";
 import type { Services } from "./services";

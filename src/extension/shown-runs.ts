@@ -1,6 +1,6 @@
 // The runs that are on screen: being recorded, marked in the source, or in a panel.
 import * as vscode from "vscode";
-import type { Analysis } from "../core/charts";
+import type { Analysis } from "../core/model/charts";
 import { UserError } from "../core/user-error";
 import type { AnalysedRun } from "../protocol/language-server";
 import type { LiveRun } from "./host";

@@ -1,7 +1,7 @@
 // Makes a link of each `file:line` in tracemalloc's and guppy's text, in an editor and in the terminal.
 import * as vscode from "vscode";
 import { findSourceLinks, type SourceLink } from "../formats/source-links";
-import { createPathMapper } from "../runner/path-mapping";
+import { createPathMapper } from "../runner/store/path-mapping";
 import { registerCommand } from "./commands/register";
 import { localLibraryRoots } from "./interpreter";
 import { openSource } from "./open-source";

@@ -2,9 +2,9 @@
 import { rm } from "node:fs/promises";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { baseName } from "../core/units";
+import { baseName } from "../core/wording/units";
 import type { LaunchRequest } from "../protocol/launch";
-import { RunStore, type StoredRun } from "../runner/run-store";
+import { RunStore, type StoredRun } from "../runner/store/run-store";
 import type { Headline } from "./run-headline";
 import { setting } from "./settings";
 

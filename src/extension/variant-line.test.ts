@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { variantsOf } from "../core/variants";
+import { variantsOf } from "../core/comparison/variants";
 import { parseVariantLine } from "./variant-line";
 
 it("crosses the axes, and takes an empty variant for the script as it is", () => {

@@ -1,5 +1,5 @@
 // Variants typed on one line: the command line's axes, with `;` between them.
-import type { VariantPlan } from "../core/variants";
+import type { VariantPlan } from "../core/comparison/variants";
 import { parseAxis } from "../runner/variant-text";
 
 export function parseVariantLine(line: string): VariantPlan {

@@ -1,6 +1,6 @@
 // The table of several runs: a page with no script, whose links name three of our commands.
 import * as vscode from "vscode";
-import { compareVariants, type VariantResult, variantCells } from "../core/variant-table";
+import { compareVariants, type VariantResult, variantCells } from "../core/comparison/variant-table";
 import { variantsToMarkdown } from "../formats/markdown";
 import { COMMANDS } from "../protocol/language-server";
 import type { Services } from "./services";

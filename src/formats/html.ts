@@ -1,6 +1,7 @@
 // The panel as one page that needs no editor and no network.
-import type { Analysis } from "../core/charts";
-import type { Comparison } from "../core/comparison";
+
+import type { Comparison } from "../core/comparison/comparison";
+import type { Analysis } from "../core/model/charts";
 
 export interface ExportedView {
   title: string;

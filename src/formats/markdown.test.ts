@@ -2,7 +2,7 @@ import fc from "fast-check";
 import MarkdownIt from "markdown-it";
 import { expect, it } from "vitest";
 import { leakAt, reportWith, siteAt } from "../../test/support/reports";
-import { compareReports } from "../core/comparison";
+import { compareReports } from "../core/comparison/comparison";
 import { reportToMarkdown, variantsToMarkdown } from "./markdown";
 
 const sites = [siteAt("/home/me/env/lib/python3.9/site-packages/torch/serialization.py:845 load", 28)];

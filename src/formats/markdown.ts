@@ -1,10 +1,23 @@
 // A bug report that is ready to file, and the table of several runs.
-import type { Comparison } from "../core/comparison";
-import type { Finding, Report, Verdict } from "../core/report";
-import type { Command } from "../core/run";
-import type { Site } from "../core/stacks";
-import { baseName, formatBytes, formatCount, formatDuration, formatGrowth, formatQuantity } from "../core/units";
-import { compareVariants, failureOf, type VariantResult, VERDICT_WORDS, variantCells } from "../core/variant-table";
+import type { Comparison } from "../core/comparison/comparison";
+import {
+  compareVariants,
+  failureOf,
+  type VariantResult,
+  VERDICT_WORDS,
+  variantCells,
+} from "../core/comparison/variant-table";
+import type { Finding, Report, Verdict } from "../core/model/report";
+import type { Command } from "../core/model/run";
+import type { Site } from "../core/model/stacks";
+import {
+  baseName,
+  formatBytes,
+  formatCount,
+  formatDuration,
+  formatGrowth,
+  formatQuantity,
+} from "../core/wording/units";
 import { code, codeBlock, prose, table } from "./markdown-text";
 
 const SHOWN = { leaks: 10, sites: 10, frames: 30, others: 10, types: 10 };

@@ -1,8 +1,8 @@
 import type { CodeLens, Command } from "vscode-languageserver";
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import { containerOf, mainSiteOf } from "../core/finding-names";
-import type { Site } from "../core/stacks";
-import { formatQuantity, formatSite } from "../core/units";
+import type { Site } from "../core/model/stacks";
+import { containerOf, mainSiteOf } from "../core/wording/finding-names";
+import { formatQuantity, formatSite } from "../core/wording/units";
 import { COMMANDS } from "../protocol/language-server";
 import { fileKey } from "./file-identity";
 import { entryLine } from "./outline";

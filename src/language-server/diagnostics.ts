@@ -1,10 +1,10 @@
 // The entries in Problems: a warning for each leak, and notes for its holder and its largest library lines.
 
 import { type Diagnostic, type DiagnosticRelatedInformation, DiagnosticSeverity } from "vscode-languageserver";
-import { containerOf, mainSiteOf } from "../core/finding-names";
-import type { Finding, Growth } from "../core/report";
-import type { Site } from "../core/stacks";
-import { formatGrowth, formatRate, formatSite } from "../core/units";
+import type { Finding, Growth } from "../core/model/report";
+import type { Site } from "../core/model/stacks";
+import { containerOf, mainSiteOf } from "../core/wording/finding-names";
+import { formatGrowth, formatRate, formatSite } from "../core/wording/units";
 import { type Reason, textOf } from "./marks";
 import { type PlacedMark, type Placement, rangeOf } from "./placement";
 

@@ -1,8 +1,9 @@
 // The hover of a marked line: figures, trend, holder, what to do, and the call stack as links.
-import { containerOf, mainSiteOf } from "../core/finding-names";
-import type { Finding, Report, Trend } from "../core/report";
-import { type Frame, type Site, siteKey } from "../core/stacks";
-import { formatCount, formatGrowth, formatQuantity, formatRate, formatSite } from "../core/units";
+
+import type { Finding, Report, Trend } from "../core/model/report";
+import { type Frame, type Site, siteKey } from "../core/model/stacks";
+import { containerOf, mainSiteOf } from "../core/wording/finding-names";
+import { formatCount, formatGrowth, formatQuantity, formatRate, formatSite } from "../core/wording/units";
 import { COMMANDS } from "../protocol/language-server";
 import { code, commandLink, link, plain, prose } from "./markdown";
 import { type GrowthReason, type Reason, textOf } from "./marks";
@@ -14,6 +15,8 @@ const MAX_FRAMES = 8;
 
 const TITLES: Record<Trend, string> = {
   leak: "Leak",
+  kept: "Kept, no leak",
+  undecided: "Undecided",
   bounded: "Bounded, no leak",
   garbage: "Garbage, no leak",
   "one-off": "One step, no leak",

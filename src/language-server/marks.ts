@@ -1,9 +1,9 @@
 // Which lines a report marks, and what each says. Lines are those of the recording.
-import type { Comparison, FindingChange } from "../core/comparison";
+import type { Comparison, FindingChange } from "../core/comparison/comparison";
 import type { Compilations } from "../core/devices/overview";
-import type { AllocationSite, Finding, Growth, Report } from "../core/report";
-import { type Site, siteKey } from "../core/stacks";
-import { formatBytes, formatGrowth, formatQuantity, formatRate } from "../core/units";
+import type { AllocationSite, Finding, Growth, Report } from "../core/model/report";
+import { type Site, siteKey } from "../core/model/stacks";
+import { formatBytes, formatGrowth, formatQuantity, formatRate } from "../core/wording/units";
 import { MARK_KINDS, type MarkKind } from "../protocol/language-server";
 
 const MIN_SHARE = 0.1;

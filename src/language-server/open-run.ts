@@ -2,11 +2,11 @@
 import { unwatchFile, watchFile } from "node:fs";
 import { stat } from "node:fs/promises";
 import { analyse } from "../core/analyse";
-import type { Analysis } from "../core/charts";
-import type { Run } from "../core/run";
+import type { Analysis } from "../core/model/charts";
+import type { Run } from "../core/model/run";
 import type { ReaderOptions } from "../formats/run-file/reader";
-import { changedFiles } from "../runner/path-mapping";
-import { followRunFile, readRunFile } from "../runner/run-file";
+import { changedFiles } from "../runner/store/path-mapping";
+import { followRunFile, readRunFile } from "../runner/store/run-file";
 import { fileKey } from "./file-identity";
 import type { RecordedSources } from "./recorded-sources";
 

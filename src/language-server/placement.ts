@@ -1,7 +1,7 @@
 // Puts recorded lines where they are now, in the editor's text or else on disk.
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
-import type { Site } from "../core/stacks";
+import type { Site } from "../core/model/stacks";
 import { fileKey } from "./file-identity";
 import { type LineMap, mapLines, splitLines } from "./line-map";
 import type { Mark } from "./marks";

@@ -1,8 +1,8 @@
 // The text of a file as it was when a run was recorded. Run files hold only its checksum.
 import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { baseName } from "../core/units";
-import { checksumOf } from "../runner/path-mapping";
+import { baseName } from "../core/wording/units";
+import { checksumOf } from "../runner/store/path-mapping";
 import { isLocalPath } from "./file-identity";
 import { splitLines } from "./line-map";
 

@@ -1,9 +1,9 @@
 // The runs that the client has chosen, each with its comparison and its marks.
-import { type Comparison, compareReports } from "../core/comparison";
-import type { Report } from "../core/report";
-import type { Site } from "../core/stacks";
+import { type Comparison, compareReports } from "../core/comparison/comparison";
+import type { Report } from "../core/model/report";
+import type { Site } from "../core/model/stacks";
 import type { AnalysedRun, RunChoice } from "../protocol/language-server";
-import { createPathMapper } from "../runner/path-mapping";
+import { createPathMapper } from "../runner/store/path-mapping";
 import { asInWorkspace, fileKey } from "./file-identity";
 import { type LineMap, mapLines } from "./line-map";
 import { type Mark, marksOf } from "./marks";

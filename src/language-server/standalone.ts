@@ -9,7 +9,7 @@ import type { LaunchRequest } from "../protocol/launch";
 import { prepareLaunch } from "../runner/launch";
 import { describeRequest, requestToRepeat } from "../runner/recorded-command";
 import { startRecording } from "../runner/recording";
-import { reserveRunFile } from "../runner/run-file-writer";
+import { reserveRunFile } from "../runner/store/run-file-writer";
 import type { RunSet } from "./run-set";
 
 export const STANDALONE_COMMANDS = [COMMANDS.profile, COMMANDS.rerun, COMMANDS.openRun];

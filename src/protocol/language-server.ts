@@ -1,7 +1,7 @@
 // What the extension and the language server say to each other beyond the standard protocol.
 import * as v from "valibot";
-import type { Analysis } from "../core/charts";
-import type { Comparison } from "../core/comparison";
+import type { Comparison } from "../core/comparison/comparison";
+import type { Analysis } from "../core/model/charts";
 
 export const InitializationOptions = v.object({
   /** Set by the extension, which chooses the runs and carries out the commands. Otherwise the server does both. */

@@ -1,7 +1,7 @@
 // Messages between the heap-trend panel and its host: the extension, or an exported page.
 import * as v from "valibot";
-import type { Analysis } from "../core/charts";
-import type { Comparison } from "../core/comparison";
+import type { Comparison } from "../core/comparison/comparison";
+import type { Analysis } from "../core/model/charts";
 
 /** Everything that the panel shows. */
 export interface PanelView {

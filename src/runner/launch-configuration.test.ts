@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { expect, it } from "vitest";
-import { variantsOf } from "../core/variants";
+import { variantsOf } from "../core/comparison/variants";
 import { parseLaunchConfiguration, requestFor, splitArguments } from "./launch-configuration";
 
 const manifest = JSON.parse(readFileSync(new URL("../../package.json", import.meta.url), "utf8"));

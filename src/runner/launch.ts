@@ -1,16 +1,16 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
-import type { Command } from "../core/run";
+import type { Command } from "../core/model/run";
 import { UserError } from "../core/user-error";
 import type { LaunchRequest } from "../protocol/launch";
-import { ControlFolder } from "./control-channel";
-import { CONFIG_VARIABLE, cacheFolder, type Environment, environmentWith } from "./environment";
-import { reasonFor } from "./file-errors";
-import { findGuppy } from "./guppy";
-import { describeInterpreter, findPython, type Interpreter, locatePython } from "./interpreter";
-import type { ProbeTarget } from "./probe";
-import { createRunFile, headerRecord } from "./run-file-writer";
-import { checkTracer, tracerVariables } from "./tracer-check";
+import { ControlFolder } from "./processes/control-channel";
+import { CONFIG_VARIABLE, cacheFolder, type Environment, environmentWith } from "./python/environment";
+import { findGuppy } from "./python/guppy";
+import { describeInterpreter, findPython, type Interpreter, locatePython } from "./python/interpreter";
+import type { ProbeTarget } from "./python/probe";
+import { checkTracer, tracerVariables } from "./python/tracer-check";
+import { reasonFor } from "./store/file-errors";
+import { createRunFile, headerRecord } from "./store/run-file-writer";
 
 export interface LaunchOptions {
   /** The folder of the bundles, which holds `helper`. */

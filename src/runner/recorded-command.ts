@@ -1,7 +1,7 @@
 // Repeating the command in a run file. That file may be a stranger's, so the user reads the command first.
 import { existsSync } from "node:fs";
 import { dirname, isAbsolute } from "node:path";
-import type { Command } from "../core/run";
+import type { Command } from "../core/model/run";
 import type { LaunchRequest } from "../protocol/launch";
 
 /** Another machine's interpreter and folder give way to local ones. The reader has mapped the script already. */

@@ -1,15 +1,15 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Exit } from "../core/run";
+import type { Exit } from "../core/model/run";
 import { UserError } from "../core/user-error";
-import type { RequestLimits } from "./control-channel";
-import { endTree, endWindowsTrees } from "./end-tree";
-import { recordingPids } from "./helper-roster";
 import type { Launch } from "./launch";
-import { isRunning, openProcessTable } from "./process-table";
-import { ProcessTree } from "./process-tree";
-import { appendRecords, now } from "./run-file-writer";
-import { UsageWatcher } from "./usage-watcher";
+import type { RequestLimits } from "./processes/control-channel";
+import { endTree, endWindowsTrees } from "./processes/end-tree";
+import { recordingPids } from "./processes/helper-roster";
+import { isRunning, openProcessTable } from "./processes/process-table";
+import { ProcessTree } from "./processes/process-tree";
+import { UsageWatcher } from "./processes/usage-watcher";
+import { appendRecords, now } from "./store/run-file-writer";
 
 const INSPECT_LIMITS = { pickUpMs: 30_000, answerMs: 120_000 };
 const FINISH_LIMITS = { pickUpMs: 3000, answerMs: 30_000 };

@@ -1,5 +1,5 @@
 // Variants as people type them, on the command line and in the editor.
-import type { Variant } from "../core/variants";
+import type { Variant } from "../core/comparison/variants";
 import { splitArguments } from "./launch-configuration";
 
 /** `[NAME:] [python:EXE] [env:NAME=VALUE]... [ARG]...` */

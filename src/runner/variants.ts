@@ -1,10 +1,10 @@
 // Runs the variants of a program in turn, so that none competes with another for memory or cores.
 import { reportOn } from "../core/analyse";
+import type { VariantResult } from "../core/comparison/variant-table";
+import type { NamedVariant } from "../core/comparison/variants";
 import { UserError } from "../core/user-error";
-import type { VariantResult } from "../core/variant-table";
-import type { NamedVariant } from "../core/variants";
 import type { LaunchRequest } from "../protocol/launch";
-import { readRunFile } from "./run-file";
+import { readRunFile } from "./store/run-file";
 
 export interface VariantsOptions {
   /** Runs the program, and resolves with its run file once it has ended. */

@@ -1,15 +1,15 @@
 // The functions that the helper calls through ctypes, always with the GIL. tracer_library.py declares them.
-#include "free_lists.h"
-#include "mappings.h"
-#include "muting.h"
-#include "numpy_buffers.h"
-#include "python_blocks.h"
-#include "python_hooks.h"
+#include "hooks/free_lists.h"
+#include "blocks/mappings.h"
+#include "hooks/muting.h"
+#include "hooks/numpy_buffers.h"
+#include "blocks/python_blocks.h"
+#include "hooks/python_hooks.h"
 #include "report.h"
-#include "shared_hooks.h"
-#include "thread_slots.h"
+#include "hooks/shared_hooks.h"
+#include "blocks/thread_slots.h"
 #ifdef __linux__
-#include "linux/native_hooks.h"
+#include "hooks/linux/native_hooks.h"
 #endif
 
 // A child counts from zero, so it drops the tables. That also disposes of locks held by threads that it does not have.

@@ -1,7 +1,7 @@
 #include "report.h"
 
-#include "python_blocks.h"
-#include "thread_slots.h"
+#include "blocks/python_blocks.h"
+#include "blocks/thread_slots.h"
 
 enum { MEMORY_PYTHON, MEMORY_NATIVE, LARGEST_KEPT_BUFFER = 64 << 10 };
 

@@ -1,7 +1,7 @@
 // What the helper reads: the stacks and sites it has not been told of, and the totals that changed.
 // Every function here needs the GIL.
 #pragma once
-#include "stacks.h"
+#include "stacks/stacks.h"
 
 /// tracer_library.py mirrors these two.
 typedef struct {

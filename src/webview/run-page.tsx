@@ -1,5 +1,5 @@
 // The order of the page: the answer, then the evidence, then whatever else the run has to say.
-import type { Analysis } from "../core/charts";
+import type { Analysis } from "../core/model/charts";
 import type { PanelView } from "../protocol/panel";
 import { Notice } from "./controls/notice";
 import { FindingDetail } from "./findings/finding-detail";

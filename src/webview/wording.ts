@@ -1,11 +1,14 @@
 // The panel's plain words for the report's terms.
-import { mainSiteOf } from "../core/finding-names";
-import type { Finding, Growth, Report, Trend } from "../core/report";
-import type { MemoryKind } from "../core/run";
-import { formatByteChange, formatCountChange, formatQuantity, formatSite } from "../core/units";
+
+import type { Finding, Growth, Report, Trend } from "../core/model/report";
+import type { MemoryKind } from "../core/model/run";
+import { mainSiteOf } from "../core/wording/finding-names";
+import { formatByteChange, formatCountChange, formatQuantity, formatSite } from "../core/wording/units";
 
 export const TREND_NAMES: Record<Trend, string> = {
   leak: "Leak",
+  kept: "Kept",
+  undecided: "Undecided",
   bounded: "Bounded",
   garbage: "Garbage",
   "one-off": "One-off",
@@ -14,6 +17,8 @@ export const TREND_NAMES: Record<Trend, string> = {
 
 export const TREND_MEANINGS: Record<Trend, string> = {
   leak: "Still growing at the end, with no known limit",
+  kept: "The product of a phase that has ended, such as a data set",
+  undecided: "Grows, and this run cannot tell whether it would stop",
   bounded: "Levels off, or has a known limit",
   garbage: "Unreachable, and the garbage collector frees it",
   "one-off": "A single step, such as an import or warm-up",

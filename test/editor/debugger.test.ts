@@ -4,7 +4,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { isRunning } from "../../src/runner/process-table";
+import { isRunning } from "../../src/runner/processes/process-table";
 import { defaultPython } from "../support/environments";
 import { hasCodeServer } from "./code-server";
 import { Workbench } from "./workbench";

@@ -4,7 +4,7 @@ import { existsSync, mkdtempSync, readFileSync, realpathSync, rmSync, symlinkSyn
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
-import { isRunning } from "../../src/runner/process-table";
+import { isRunning } from "../../src/runner/processes/process-table";
 import { axeViolations } from "../panel/browser";
 import { CLI, ROOT } from "../support/cli";
 import { defaultPython, environment } from "../support/environments";

@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { analyse } from "../../src/core/analyse";
-import type { Report } from "../../src/core/report";
-import { readRunFile } from "../../src/runner/run-file";
+import type { Report } from "../../src/core/model/report";
+import { readRunFile } from "../../src/runner/store/run-file";
 import { profile, ROOT } from "../support/cli";
 import { pythonOf } from "../support/environments";
 

@@ -1,8 +1,8 @@
 // Synthetic views with known figures. `fullView` has something for every section of the panel.
-import type { Analysis, FlameNode } from "../../src/core/charts";
+import type { Analysis, FlameNode } from "../../src/core/model/charts";
+import type { Finding, Growth } from "../../src/core/model/report";
+import type { Frame } from "../../src/core/model/stacks";
 import type { Lane } from "../../src/core/processes/lanes";
-import type { Finding, Growth } from "../../src/core/report";
-import type { Frame } from "../../src/core/stacks";
 import type { PanelView } from "../../src/protocol/panel";
 
 const MIB = 1024 * 1024;

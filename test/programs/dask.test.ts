@@ -1,7 +1,7 @@
 import { cpSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import type { Report } from "../../src/core/report";
+import type { Report } from "../../src/core/model/report";
 import { execute, ROOT, reportOf, scratch } from "../support/cli";
 import { pythonOf } from "../support/environments";
 

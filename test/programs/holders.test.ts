@@ -1,6 +1,6 @@
 // What holds the memory, on real interpreters. LEAKLINE_MATRIX=1 runs every program on every Python and engine.
 import { describe, expect, it } from "vitest";
-import type { Report } from "../../src/core/report";
+import type { Report } from "../../src/core/model/report";
 import { profile, reportOf, scratch } from "../support/cli";
 import { pythonOf } from "../support/environments";
 import { expectMarkedHolders, findingAt, lineOf, programPath } from "./holders/marked";

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import type { Report } from "../../src/core/report";
+import type { Report } from "../../src/core/model/report";
 import { profile, ROOT, scratch } from "../support/cli";
 import { pythonOf } from "../support/environments";
 

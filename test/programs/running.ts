@@ -3,7 +3,7 @@ import { type ChildProcess, spawn } from "node:child_process";
 import { once } from "node:events";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
-import { isRunning } from "../../src/runner/process-table";
+import { isRunning } from "../../src/runner/processes/process-table";
 import { CLI, scratch } from "../support/cli";
 import { defaultPython } from "../support/environments";
 

@@ -5,7 +5,7 @@ import { hostname } from "node:os";
 import { join } from "node:path";
 import { describe, expect, it, onTestFinished } from "vitest";
 import { buildPyz } from "../../scripts/build-pyz.mjs";
-import type { Report } from "../../src/core/report";
+import type { Report } from "../../src/core/model/report";
 import { type ExecuteOptions, execute, leakline, ROOT, reportOf, scratch } from "../support/cli";
 import { defaultPython, pythonOf } from "../support/environments";
 

@@ -32,7 +32,7 @@ describe.runIf(ADDRESS_SANITIZER)("under sanitizers", () => {
 
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), "leakline-test-"));
-    const test = join(ROOT, "src/tracer/tables_test.c");
+    const test = join(ROOT, "src/tracer/blocks/tables_test.c");
     const core = joined("core.c", except("exports.c", "native_hooks.c"));
     await gcc(BOTH, "-c", core, ...among("exports.c"));
     // malloc's hooks run while AddressSanitizer starts, before it can check anything.

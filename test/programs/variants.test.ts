@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, it } from "vitest";
-import type { VariantRow } from "../../src/core/variant-table";
+import type { VariantRow } from "../../src/core/comparison/variant-table";
 import { CLI, leakline, scratch } from "../support/cli";
 import { defaultPython } from "../support/environments";
 

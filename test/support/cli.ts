@@ -5,7 +5,7 @@ import { constants, tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { onTestFinished } from "vitest";
-import type { Report } from "../../src/core/report";
+import type { Report } from "../../src/core/model/report";
 import { defaultPython } from "./environments";
 
 export const ROOT = fileURLToPath(new URL("../..", import.meta.url));

@@ -1,5 +1,5 @@
 // Reports made by hand, for the tests of what compares and exports them.
-import type { AllocationSite, Finding, Report, RunFacts } from "../../src/core/report";
+import type { AllocationSite, Finding, Report, RunFacts } from "../../src/core/model/report";
 
 const NO_CLOCK = { bytesPerSecond: null, blocksPerSecond: null };
 

@@ -1,8 +1,8 @@
-import type { RecordedProcess, Run } from "../run";
-import { type Site, siteKey } from "../stacks";
-import { formatCount, formatDuration, formatQuantity } from "../units";
+import type { CompilationCount } from "../model/device-sample";
+import type { RecordedProcess, Run } from "../model/run";
+import { type Site, siteKey } from "../model/stacks";
+import { formatCount, formatDuration, formatQuantity } from "../wording/units";
 import type { Compilations } from "./overview";
-import type { CompilationCount } from "./sample";
 
 /** Fewer iterations cannot tell a warm-up from a habit. */
 const MIN_ITERATIONS = 4;

@@ -1,5 +1,5 @@
-import type { RecordedProcess } from "../run";
-import type { ArrayGroup, Framework } from "./sample";
+import type { ArrayGroup, Framework } from "../model/device-sample";
+import type { RecordedProcess } from "../model/run";
 
 /** One device as one framework in one process used it. */
 export interface DeviceHistory {

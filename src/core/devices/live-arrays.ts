@@ -1,9 +1,9 @@
 import { explainHolder, type Suspect } from "../holders/explain";
-import type { Run } from "../run";
-import { type Site, siteKey } from "../stacks";
+import type { ArrayGroup } from "../model/device-sample";
+import type { Run } from "../model/run";
+import { type Site, siteKey } from "../model/stacks";
 import type { DeviceHistory } from "./history";
 import type { DeviceSummary } from "./overview";
-import type { ArrayGroup } from "./sample";
 
 /** Merges the recorded groups, which are by whole stack, by the line that the user would look at. */
 export function listArrays(

@@ -1,10 +1,10 @@
-import type { RecordedProcess, Run } from "../run";
-import type { Site } from "../stacks";
+import type { Framework } from "../model/device-sample";
+import type { RecordedProcess, Run } from "../model/run";
+import type { Site } from "../model/stacks";
 import { countCompilations } from "./compilations";
 import { type DeviceHistory, historiesOf } from "./history";
 import { listArrays } from "./live-arrays";
 import { poolNotes } from "./pool-notes";
-import type { Framework } from "./sample";
 
 const MAX_CHART_POINTS = 300;
 

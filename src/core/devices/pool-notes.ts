@@ -1,5 +1,5 @@
 // A framework keeps the device memory that its arrays have freed, which `nvidia-smi` shows as taken.
-import { formatBytes } from "../units";
+import { formatBytes } from "../wording/units";
 import type { DeviceHistory } from "./history";
 
 const LARGE_SPARE_BYTES = 64 * 1024 * 1024;

@@ -1,8 +1,9 @@
 // Decides what holds a finding's memory, and whether that makes it harmless.
+
+import type { Inspection, RecordedPath } from "../model/inspection";
 import { sum } from "../statistics";
 import { containerOf, gainsEntries, type Holding } from "./containers";
 import type { Suspect } from "./explain";
-import type { Inspection, RecordedPath } from "./inspection";
 import { type Tally, tallyOf, tallyOfSameLines } from "./tally";
 
 export type Conclusion =

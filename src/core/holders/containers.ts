@@ -1,5 +1,5 @@
 // Tells, on a path from a root to a leaked object, which object is the one that grows.
-import type { RecordedPath, RecordedStep } from "./inspection";
+import type { RecordedPath, RecordedStep } from "../model/inspection";
 
 /** All the paths that pass through one growing object. */
 export interface Holding {

@@ -1,8 +1,8 @@
 import { describe, expect, it } from "vitest";
-import type { RecordedProcess, Run } from "../run";
-import { StackTable } from "../stacks";
+import type { Inspection, RecordedPath, RecordedStep, StackContents } from "../model/inspection";
+import type { RecordedProcess, Run } from "../model/run";
+import { StackTable } from "../model/stacks";
 import { censusOf, explainHolder, pinningStacks, type Suspect } from "./explain";
-import type { Inspection, RecordedPath, RecordedStep, StackContents } from "./inspection";
 
 const stacks = new StackTable();
 const stackAt = (file: string, line: number) =>

@@ -1,14 +1,14 @@
-import type { Trend } from "../report";
-import type { MemoryKind, RecordedProcess, Run } from "../run";
-import type { Site } from "../stacks";
+import type { Census, Holder, PathStep, TypeGrowth } from "../model/holder";
+import type { Inspection } from "../model/inspection";
+import type { Trend } from "../model/report";
+import type { MemoryKind, RecordedProcess, Run } from "../model/run";
+import type { Site } from "../model/stacks";
+import { describeConclusion } from "../wording/holders";
 import { type Conclusion, ceilingBytes, conclude } from "./conclusion";
 import { containerOf, entriesOf, gainsEntries, type Holding, namedStep, textOf } from "./containers";
 import { hintFor } from "./hints";
-import type { Census, Holder, PathStep, TypeGrowth } from "./holder";
-import type { Inspection } from "./inspection";
 import { inspectionFor } from "./tally";
 import { growingTypes } from "./type-growth";
-import { describeConclusion } from "./wording";
 
 /** The memory of one finding in one process. */
 export interface Suspect {

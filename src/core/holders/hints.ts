@@ -1,6 +1,7 @@
 // What to do about a leak of a known kind. To add one, add a row here and a case to hints.test.ts.
-import type { MemoryKind } from "../run";
-import type { Holder } from "./holder";
+
+import type { Holder } from "../model/holder";
+import type { MemoryKind } from "../model/run";
 
 /** What the inspection showed about one finding. */
 export interface Clues {

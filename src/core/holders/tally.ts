@@ -1,9 +1,10 @@
 // Adds up what an inspection found over the stacks of one finding.
-import { siteKey } from "../stacks";
+
+import type { Inspection, RecordedPath, StackContents } from "../model/inspection";
+import { siteKey } from "../model/stacks";
 import { sum } from "../statistics";
 import { gainsEntries, type Holding, mergePaths } from "./containers";
 import type { Suspect } from "./explain";
-import type { Inspection, RecordedPath, StackContents } from "./inspection";
 
 /** Weights are shares of the growth that the inspection accounts for. */
 export interface Tally {

@@ -1,5 +1,5 @@
+import type { UsagePoint } from "../model/usage";
 import { firstIndexWhere, type Track } from "./tracks";
-import type { UsagePoint } from "./usage";
 
 /** Shares of a stretch of time, which add up to at most 1. The rest was spent blocked. */
 export interface Activity {

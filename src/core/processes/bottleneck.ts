@@ -1,7 +1,7 @@
 // While workers live, one side is busy and the other waits for it. Waiting for a core counts as busy:
 // on a loaded machine a saturated worker may be on a core for a fifth of the time.
 import { sum } from "../statistics";
-import { formatDuration } from "../units";
+import { formatDuration } from "../wording/units";
 import { activityBetween } from "./activity";
 import type { Phase } from "./lanes";
 import { firstIndexWhere, overlapsAny, type Stretch, type Track, walksOf } from "./tracks";

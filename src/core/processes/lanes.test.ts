@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import type { RecordedProcess, Run } from "../run";
-import { StackTable } from "../stacks";
+import type { RecordedProcess, Run } from "../model/run";
+import { StackTable } from "../model/stacks";
+import type { ProcessUsage, UsagePoint } from "../model/usage";
 import { describeProcesses } from "./lanes";
-import type { ProcessUsage, UsagePoint } from "./usage";
 
 const MIB = 1024 ** 2;
 const MAIN = 100;

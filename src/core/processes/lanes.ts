@@ -1,4 +1,4 @@
-import type { Run } from "../run";
+import type { Run } from "../model/run";
 import { activityBetween } from "./activity";
 import { findBottleneck } from "./bottleneck";
 import { type MemoryPoint, memoryOf } from "./memory";

@@ -1,7 +1,8 @@
 // Each process's memory and the tree's, with shared pages counted once and Leakline's own left out.
+
+import type { UsagePoint } from "../model/usage";
 import { OwnMemory } from "./own-memory";
 import { firstIndexWhere, type Track } from "./tracks";
-import type { UsagePoint } from "./usage";
 
 export interface MemoryPoint {
   time: number;

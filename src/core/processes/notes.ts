@@ -1,5 +1,5 @@
 // Sentences on process memory that looks like a leak, or that no line can be named for.
-import { formatBytes, formatQuantity } from "../units";
+import { formatBytes, formatQuantity } from "../wording/units";
 import { sampledReadings, type TreeMemory } from "./memory";
 import { firstIndexWhere, overlapsAny, type Track, walksOf } from "./tracks";
 

@@ -1,4 +1,4 @@
-import type { Sample } from "../run";
+import type { Sample } from "../model/run";
 import { firstIndexWhere, overlapsAny, type Stretch, type Track, walksOf } from "./tracks";
 
 /** A walk's memory is known from the next sample on. If none comes, a rise after this long is the program's. */

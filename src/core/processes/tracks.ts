@@ -1,6 +1,6 @@
 // Joins the two views of a process: its helper's records, and the operating system's readings.
-import type { RecordedProcess, Run } from "../run";
-import type { ProcessUsage, UsagePoint } from "./usage";
+import type { RecordedProcess, Run } from "../model/run";
+import type { ProcessUsage, UsagePoint } from "../model/usage";
 
 /** A command that was glimpsed once and was this small, such as a step of a shell script, is not worth a row. */
 const NEGLIGIBLE_BYTES = 32 * 1024 ** 2;

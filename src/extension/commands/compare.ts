@@ -1,6 +1,6 @@
 // Any two runs overlaid in the panel, or more in a table.
-import type { VariantResult } from "../../core/variant-table";
-import { withDistinctNames } from "../../core/variants";
+import type { VariantResult } from "../../core/comparison/variant-table";
+import { withDistinctNames } from "../../core/comparison/variants";
 import type { Services } from "../services";
 import type { ListedRun } from "../stored-runs";
 import { showVariantTable } from "../variant-table";

@@ -1,7 +1,7 @@
 // Runs the program again under memray, for the C and C++ frames beneath a native finding.
 import * as vscode from "vscode";
 import { COMMANDS } from "../../protocol/language-server";
-import { recordNativeStacks } from "../../runner/memray";
+import { recordNativeStacks } from "../../runner/python/memray";
 import { completeRequest } from "../profiler";
 import { withCancellableProgress } from "../progress";
 import type { Services } from "../services";

@@ -1,7 +1,7 @@
 // Commands on a run that exists: show, stop, inspect and delete it.
 import * as vscode from "vscode";
-import { formatBytes, formatQuantity } from "../../core/units";
 import { UserError } from "../../core/user-error";
+import { formatBytes, formatQuantity } from "../../core/wording/units";
 import { COMMANDS } from "../../protocol/language-server";
 import type { LiveRun } from "../host";
 import { noticeText } from "../log";

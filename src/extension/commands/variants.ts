@@ -1,8 +1,8 @@
 // Runs one program in several ways, in turn, and shows the table.
 import * as vscode from "vscode";
-import { baseName } from "../../core/units";
+import { variantsOf } from "../../core/comparison/variants";
 import { UserError } from "../../core/user-error";
-import { variantsOf } from "../../core/variants";
+import { baseName } from "../../core/wording/units";
 import type { LaunchRequest } from "../../protocol/launch";
 import { runVariants } from "../../runner/variants";
 import { record } from "../profiler";

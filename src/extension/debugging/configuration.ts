@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import * as vscode from "vscode";
+import { type NamedVariant, variantsOf } from "../../core/comparison/variants";
 import { UserError } from "../../core/user-error";
-import { type NamedVariant, variantsOf } from "../../core/variants";
 import { parseLaunchConfiguration, requestFor } from "../../runner/launch-configuration";
 import type { Host } from "../host";
 

@@ -1,5 +1,5 @@
-import { MEMORY_KINDS } from "../../core/run";
-import { NO_STACK } from "../../core/stacks";
+import { MEMORY_KINDS } from "../../core/model/run";
+import { NO_STACK } from "../../core/model/stacks";
 import type { RunRecord } from "../run-file/records";
 import type { Evidence, EvidenceLine, EvidenceProcess } from "./evidence";
 

@@ -1,5 +1,5 @@
 // What another tool recorded, in the one shape that becomes a run file.
-import type { MemoryKind } from "../../core/run";
+import type { MemoryKind } from "../../core/model/run";
 
 export interface Evidence {
   /** Follows "imported" in the run's engine: `tracemalloc text`. */

@@ -1,6 +1,7 @@
 // Far above what people bring, and low enough that any input is read or refused in seconds.
-import { formatBytes, formatCount } from "../../core/units";
+
 import { UserError } from "../../core/user-error";
+import { formatBytes, formatCount } from "../../core/wording/units";
 
 export const MOST_TEXT_BYTES = 64 * 1024 * 1024;
 export const MOST_DUMP_BYTES = 512 * 1024 * 1024;

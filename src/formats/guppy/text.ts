@@ -1,5 +1,5 @@
 // guppy's tables and reference paths, among other output. guppy knows types and no lines.
-import { formatQuantity } from "../../core/units";
+import { formatQuantity } from "../../core/wording/units";
 import { type EvidenceLine, type Moment, type TypeCensus, UNKNOWN_MOMENT } from "../evidence/evidence";
 import { checkSeriesSize } from "../evidence/limits";
 import { fillGaps } from "../printed/gaps";

@@ -1,6 +1,7 @@
 // Undoes what terminals, shells, loggers and web pages do to printed text.
-import { formatCount } from "../../core/units";
+
 import { UserError } from "../../core/user-error";
+import { formatCount } from "../../core/wording/units";
 import { MOST_TEXT_LINES } from "../evidence/limits";
 
 export interface PrintedText {

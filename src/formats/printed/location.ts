@@ -1,5 +1,5 @@
 // Where a printed path begins. Paths may hold spaces, and a logging prefix may hold a path of its own.
-import type { Site } from "../../core/stacks";
+import type { Site } from "../../core/model/stacks";
 
 const LONGEST_PATH = 1000;
 /** `/`, `C:\`, `\\server`, `~/`, `./` or `.../`, at the start of a word. */

@@ -1,6 +1,7 @@
 // When each table was printed, from the headers and timestamps around it.
-import { formatQuantity } from "../../core/units";
+
 import { UserError } from "../../core/user-error";
+import { formatQuantity } from "../../core/wording/units";
 import { type Moment, UNKNOWN_MOMENT } from "../evidence/evidence";
 import { countersIn, timeIn, UNITS } from "./counters";
 import { nameLine, type PrintedLine } from "./lines";

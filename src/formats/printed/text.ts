@@ -1,6 +1,7 @@
 // Any text that holds tracemalloc's or guppy's tables.
-import { formatQuantity } from "../../core/units";
+
 import { UserError } from "../../core/user-error";
+import { formatQuantity } from "../../core/wording/units";
 import type { Evidence, EvidenceProcess } from "../evidence/evidence";
 import { readGuppyText } from "../guppy/text";
 import { readTracemallocText } from "../tracemalloc/text";

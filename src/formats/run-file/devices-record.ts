@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { DeviceSample } from "../../core/devices/sample";
+import type { DeviceSample } from "../../core/model/device-sample";
 import type { RecordContext } from "./record-context";
 
 const count = v.pipe(v.number(), v.finite());

@@ -1,6 +1,6 @@
 import * as v from "valibot";
-import type { Inspection, RecordedPath, StackContents, TypeRow } from "../../core/holders/inspection";
-import { NO_STACK } from "../../core/stacks";
+import type { Inspection, RecordedPath, StackContents, TypeRow } from "../../core/model/inspection";
+import { NO_STACK } from "../../core/model/stacks";
 import type { RecordContext } from "./record-context";
 
 const count = v.pipe(v.number(), v.finite());

@@ -1,6 +1,7 @@
 // Far above what Leakline writes. Each is checked before the work that it bounds. docs/run-file.md lists them.
-import { formatBytes, formatCount } from "../../core/units";
+
 import { UserError } from "../../core/user-error";
+import { formatBytes, formatCount } from "../../core/wording/units";
 
 /** For all the files of one run together. A run takes a few times its size in memory. */
 export const MAX_RUN_BYTES = 1024 ** 3;

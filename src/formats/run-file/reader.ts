@@ -1,7 +1,7 @@
 import * as v from "valibot";
-import type { Run } from "../../core/run";
-import { formatQuantity } from "../../core/units";
+import type { Run } from "../../core/model/run";
 import { UserError } from "../../core/user-error";
+import { formatQuantity } from "../../core/wording/units";
 import { checkDamage, checkLineLength, checkLineShape, MAX_HEADER_LENGTH } from "./limits";
 import { FORMAT_VERSION, HeaderRecord, RunRecord } from "./records";
 import { RunBuilder } from "./run-builder";

@@ -1,7 +1,7 @@
-import { ChangeLog } from "../../core/change-log";
-import type { ProcessUsage } from "../../core/processes/usage";
-import { type Exit, MEMORY_KINDS, type RecordedProcess, type Run, type SourceFile } from "../../core/run";
-import { NO_STACK, StackTable } from "../../core/stacks";
+import { ChangeLog } from "../../core/model/change-log";
+import { type Exit, MEMORY_KINDS, type RecordedProcess, type Run, type SourceFile } from "../../core/model/run";
+import { NO_STACK, StackTable } from "../../core/model/stacks";
+import type { ProcessUsage } from "../../core/model/usage";
 import { toDeviceSample } from "./devices-record";
 import { IdTable } from "./id-table";
 import { toInspection } from "./inspection-record";

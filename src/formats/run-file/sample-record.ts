@@ -1,5 +1,5 @@
 // Samples are most of a run file, so they are checked by hand: a schema would take as long again as parsing them.
-import type { Resident } from "../../core/run";
+import type { Resident } from "../../core/model/run";
 
 type Optional = number | null | undefined;
 

@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { UsagePoint } from "../../core/processes/usage";
+import type { UsagePoint } from "../../core/model/usage";
 
 const optionalNumber = v.nullish(v.number(), null);
 

@@ -1,6 +1,7 @@
 // The rows of printed tracemalloc statistics. https://docs.python.org/3/library/tracemalloc.html
-import { formatCount } from "../../core/units";
+
 import { UserError } from "../../core/user-error";
+import { formatCount } from "../../core/wording/units";
 import type { PrintedFrame } from "../evidence/evidence";
 import { MOST_ROWS } from "../evidence/limits";
 import { nameLine, type PrintedLine } from "../printed/lines";

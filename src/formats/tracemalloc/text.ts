@@ -1,5 +1,5 @@
 // Printed tracemalloc statistics and diffs, among other output.
-import { formatQuantity } from "../../core/units";
+import { formatQuantity } from "../../core/wording/units";
 import type { PrintedLine } from "../printed/lines";
 import { placeInTime } from "../printed/moments";
 import type { PrintedReading } from "../printed/reading";

@@ -8,7 +8,7 @@ from .config import Config
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .session import Session
+    from .recording.session import Session
 
 # Keeps the modules alive that sitecustomize hides from the program.
 _hidden_modules: list[object] = []
@@ -24,8 +24,8 @@ def start_from_site(config_text: str) -> None:
 
 
 def start_session(config: Config) -> Session:
-    from .lifecycle import follow_lifecycle
-    from .session import Session
+    from .recording.lifecycle import follow_lifecycle
+    from .recording.session import Session
 
     session = Session(config)
     follow_lifecycle(session)

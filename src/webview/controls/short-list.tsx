@@ -1,5 +1,5 @@
 import type { ComponentChildren } from "preact";
-import { formatCount } from "../../core/units";
+import { formatCount } from "../../core/wording/units";
 import { useSwitch } from "../panel-context";
 
 /** The first `limit` items, and a button for the rest. `noun` is plural, and names the choice that is remembered. */

@@ -1,5 +1,5 @@
-import type { Site } from "../../core/stacks";
-import { baseName, formatSite } from "../../core/units";
+import type { Site } from "../../core/model/stacks";
+import { baseName, formatSite } from "../../core/wording/units";
 import { usePanel } from "../panel-context";
 import { Wrappable } from "./prose";
 

@@ -1,6 +1,6 @@
-import type { Finding } from "../../core/report";
-import { siteKey } from "../../core/stacks";
-import { formatByteChange, formatQuantity } from "../../core/units";
+import type { Finding } from "../../core/model/report";
+import { siteKey } from "../../core/model/stacks";
+import { formatByteChange, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { useShortList } from "../controls/short-list";
 import { InFunction, SourceLink } from "../controls/source-link";

@@ -1,5 +1,5 @@
-import type { Analysis } from "../../core/charts";
-import type { Finding } from "../../core/report";
+import type { Analysis } from "../../core/model/charts";
+import type { Finding } from "../../core/model/report";
 import type { PanelView } from "../../protocol/panel";
 import { ActionButton } from "../controls/action-button";
 import { Prose } from "../controls/prose";

@@ -1,7 +1,7 @@
-import type { Analysis } from "../../core/charts";
-import { mainSiteOf } from "../../core/finding-names";
-import type { Finding } from "../../core/report";
-import { formatByteChange, formatQuantity } from "../../core/units";
+import type { Analysis } from "../../core/model/charts";
+import type { Finding } from "../../core/model/report";
+import { mainSiteOf } from "../../core/wording/finding-names";
+import { formatByteChange, formatQuantity } from "../../core/wording/units";
 import { useShortList } from "../controls/short-list";
 import { SourceLink } from "../controls/source-link";
 import { usePanel } from "../panel-context";

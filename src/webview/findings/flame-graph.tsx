@@ -1,8 +1,8 @@
 // Growth by call stack: callers above, and each box as wide as its share.
 import { type HierarchyRectangularNode, hierarchy, partition } from "d3-hierarchy";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
-import type { FlameNode } from "../../core/charts";
-import { formatByteChange, formatSite } from "../../core/units";
+import type { FlameNode } from "../../core/model/charts";
+import { formatByteChange, formatSite } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { InFunction, SourceLink } from "../controls/source-link";
 import { usePanel, useSwitch } from "../panel-context";

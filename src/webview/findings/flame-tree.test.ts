@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { FlameNode } from "../../core/charts";
+import type { FlameNode } from "../../core/model/charts";
 import { type FlameBox, flameBoxes, libraryName } from "./flame-tree";
 
 /** Names in capitals are the user's own functions. */

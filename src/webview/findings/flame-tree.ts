@@ -1,7 +1,7 @@
 // The boxes of a flame graph, with each stretch of library frames folded into one.
-import type { FlameNode } from "../../core/charts";
-import type { Frame } from "../../core/stacks";
-import { baseName } from "../../core/units";
+import type { FlameNode } from "../../core/model/charts";
+import type { Frame } from "../../core/model/stacks";
+import { baseName } from "../../core/wording/units";
 
 export interface FlameBox {
   /** The same from one live update to the next. */

@@ -1,5 +1,5 @@
-import type { TypeGrowth } from "../../core/holders/holder";
-import { formatBytes, formatCount, formatCountChange } from "../../core/units";
+import type { TypeGrowth } from "../../core/model/holder";
+import { formatBytes, formatCount, formatCountChange } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { Code } from "../controls/prose";
 import { useShortList } from "../controls/short-list";

@@ -1,6 +1,6 @@
 // The chain of references from a root to the leaked objects.
-import type { Holder } from "../../core/holders/holder";
-import { formatBytes, formatCount, formatQuantity } from "../../core/units";
+import type { Holder } from "../../core/model/holder";
+import { formatBytes, formatCount, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { Code } from "../controls/prose";
 import { SourceLink } from "../controls/source-link";

@@ -1,8 +1,8 @@
-import type { Finding, Trend } from "../../core/report";
+import type { Finding, Trend } from "../../core/model/report";
 import type { Sort } from "../view-state";
 import { byteRate, findingName } from "../wording";
 
-const TREND_ORDER: Trend[] = ["leak", "bounded", "garbage", "one-off", "released"];
+const TREND_ORDER: Trend[] = ["leak", "undecided", "kept", "bounded", "garbage", "one-off", "released"];
 
 const COMPARE: Record<Sort["column"], (a: Finding, b: Finding) => number> = {
   line: (a, b) => findingName(a).localeCompare(findingName(b), "en", { numeric: true }),

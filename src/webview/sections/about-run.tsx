@@ -1,6 +1,6 @@
-import type { Report } from "../../core/report";
-import type { Command } from "../../core/run";
-import { formatQuantity } from "../../core/units";
+import type { Report } from "../../core/model/report";
+import type { Command } from "../../core/model/run";
+import { formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { Prose } from "../controls/prose";
 import { SourceLink } from "../controls/source-link";

@@ -1,5 +1,5 @@
-import type { Census as HeapCensus } from "../../core/holders/holder";
-import { formatBytes, formatCount, formatQuantity } from "../../core/units";
+import type { Census as HeapCensus } from "../../core/model/holder";
+import { formatBytes, formatCount, formatQuantity } from "../../core/wording/units";
 import { ActionButton } from "../controls/action-button";
 import { Fold } from "../controls/fold";
 import { Notice } from "../controls/notice";

@@ -1,7 +1,7 @@
 // What became of each leak since the run that is overlaid.
 
-import type { Change } from "../../core/comparison";
-import { mainSiteOf } from "../../core/finding-names";
+import type { Change } from "../../core/comparison/comparison";
+import { mainSiteOf } from "../../core/wording/finding-names";
 import type { PanelView } from "../../protocol/panel";
 import { ActionButton } from "../controls/action-button";
 import { Icon, type IconName } from "../controls/icon";

@@ -1,6 +1,6 @@
 import type { Compilations as LineCompilations } from "../../core/devices/overview";
-import { siteKey } from "../../core/stacks";
-import { formatCount, formatDuration, formatQuantity } from "../../core/units";
+import { siteKey } from "../../core/model/stacks";
+import { formatCount, formatDuration, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { Notice } from "../controls/notice";
 import { Prose } from "../controls/prose";

@@ -1,8 +1,8 @@
 // For each device, live memory against what the pool keeps, and the arrays that are alive.
 import { useState } from "preact/hooks";
-import type { Analysis } from "../../core/charts";
 import type { DeviceChart, DeviceSummary } from "../../core/devices/overview";
-import { formatBytes, formatCount, formatQuantity } from "../../core/units";
+import type { Analysis } from "../../core/model/charts";
+import { formatBytes, formatCount, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { Code } from "../controls/prose";
 import { useShortList } from "../controls/short-list";

@@ -1,5 +1,5 @@
-import type { Report } from "../../core/report";
-import { formatBytes, formatDuration, formatQuantity } from "../../core/units";
+import type { Report } from "../../core/model/report";
+import { formatBytes, formatDuration, formatQuantity } from "../../core/wording/units";
 import type { PanelView } from "../../protocol/panel";
 import { ActionButton } from "../controls/action-button";
 

@@ -1,5 +1,5 @@
 // What qualifies the results.
-import { formatCount } from "../../core/units";
+import { formatCount } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { Notice } from "../controls/notice";
 import { Prose } from "../controls/prose";

@@ -1,9 +1,9 @@
 // A lane for each process on one time axis: its life, its memory and what it was doing.
 import { Fragment } from "preact";
 import { useMemo } from "preact/hooks";
-import type { Analysis } from "../../core/charts";
+import type { Analysis } from "../../core/model/charts";
 import type { Lane, Phase } from "../../core/processes/lanes";
-import { formatBytes, formatDuration, formatQuantity } from "../../core/units";
+import { formatBytes, formatDuration, formatQuantity } from "../../core/wording/units";
 import { Choice } from "../controls/choice";
 import { Fold } from "../controls/fold";
 import { useShortList } from "../controls/short-list";

@@ -1,7 +1,8 @@
 // What the operating system charges the program for, part by part.
-import type { ResidentParts, Timeline } from "../../core/charts";
-import { programResident } from "../../core/range-diff";
-import { formatByteChange, formatBytes } from "../../core/units";
+
+import { programResident } from "../../core/comparison/range-diff";
+import type { ResidentParts, Timeline } from "../../core/model/charts";
+import { formatByteChange, formatBytes } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { ShareBar } from "../controls/share-bar";
 import { type Axis, describePosition } from "../trend/axis";

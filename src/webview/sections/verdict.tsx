@@ -1,10 +1,10 @@
 // The answer: whether it leaks, and for the fastest leak where, how fast, what holds it and what to do.
 
-import type { Comparison } from "../../core/comparison";
-import { containerOf, mainSiteOf } from "../../core/finding-names";
-import type { Finding, OutOfMemory, Report } from "../../core/report";
-import { siteKey } from "../../core/stacks";
-import { formatByteChange, formatBytes, formatDuration, formatQuantity, formatRate } from "../../core/units";
+import type { Comparison } from "../../core/comparison/comparison";
+import type { Finding, OutOfMemory, Report } from "../../core/model/report";
+import { siteKey } from "../../core/model/stacks";
+import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
+import { formatByteChange, formatBytes, formatDuration, formatQuantity, formatRate } from "../../core/wording/units";
 import { Icon } from "../controls/icon";
 import { Code, Prose } from "../controls/prose";
 import { InFunction, SourceLink } from "../controls/source-link";

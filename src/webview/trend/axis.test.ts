@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import type { Timeline } from "../../core/charts";
+import type { Timeline } from "../../core/model/charts";
 import { axisFor, formatMoment } from "./axis";
 
 function timeline(iterations: number[] | null, timed = true): Timeline {

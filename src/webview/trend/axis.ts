@@ -1,6 +1,6 @@
 // Where a run's snapshots lie along the chart.
-import type { Timeline } from "../../core/charts";
-import { formatCount, formatDuration } from "../../core/units";
+import type { Timeline } from "../../core/model/charts";
+import { formatCount, formatDuration } from "../../core/wording/units";
 
 export type AxisKind = "iteration" | "time" | "snapshot";
 

@@ -1,4 +1,4 @@
-import { formatByteChange, formatBytes } from "../../core/units";
+import { formatByteChange, formatBytes } from "../../core/wording/units";
 import { nearest } from "./axis";
 import { PENS } from "./pens";
 import type { Pen, Series } from "./series";

@@ -1,6 +1,6 @@
 // Debugger stops, snapshots taken by hand and releases: numbered on the chart, and named beneath it.
-import type { Charts } from "../../core/charts";
-import type { Mark } from "../../core/run";
+import type { Charts } from "../../core/model/charts";
+import type { Mark } from "../../core/model/run";
 import { useShortList } from "../controls/short-list";
 import { type Axis, describePosition, nearest } from "./axis";
 

@@ -1,6 +1,6 @@
 // How uPlot draws a chart of bytes: its scales, axes and pens, and what we draw over the curves.
 import uPlot from "uplot";
-import { formatByteChange, formatBytes, formatCount } from "../../core/units";
+import { formatByteChange, formatBytes, formatCount } from "../../core/wording/units";
 import type { AxisKind } from "./axis";
 import { PENS, themeValue } from "./pens";
 import type { Series } from "./series";

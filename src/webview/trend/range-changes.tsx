@@ -1,8 +1,9 @@
 // The difference between the two snapshots at the ends of the selected range.
-import type { Charts } from "../../core/charts";
-import { diffRange, type LineChange } from "../../core/range-diff";
-import { siteKey } from "../../core/stacks";
-import { formatByteChange, formatCountChange, formatDuration, formatQuantity } from "../../core/units";
+
+import { diffRange, type LineChange } from "../../core/comparison/range-diff";
+import type { Charts } from "../../core/model/charts";
+import { siteKey } from "../../core/model/stacks";
+import { formatByteChange, formatCountChange, formatDuration, formatQuantity } from "../../core/wording/units";
 import { useShortList } from "../controls/short-list";
 import { SourceLink } from "../controls/source-link";
 import { formatByteRate, NO_LINE } from "../wording";

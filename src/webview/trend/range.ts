@@ -1,4 +1,4 @@
-import type { Timeline } from "../../core/charts";
+import type { Timeline } from "../../core/model/charts";
 import { usePanel } from "../panel-context";
 import { type Axis, along, nearest } from "./axis";
 

@@ -1,8 +1,9 @@
 // Which curves the two charts have.
-import type { Analysis, Timeline } from "../../core/charts";
-import { programResident } from "../../core/range-diff";
-import type { Finding } from "../../core/report";
-import { MEMORY_KINDS } from "../../core/run";
+
+import { programResident } from "../../core/comparison/range-diff";
+import type { Analysis, Timeline } from "../../core/model/charts";
+import type { Finding } from "../../core/model/report";
+import { MEMORY_KINDS } from "../../core/model/run";
 import type { PanelView } from "../../protocol/panel";
 import { findingName, MEMORY_NAMES } from "../wording";
 import { type Axis, along, axisOfKind } from "./axis";

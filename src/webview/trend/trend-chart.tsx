@@ -1,7 +1,7 @@
 // Traced and resident memory, one above the other, with one cursor and one selected range.
 import { useState } from "preact/hooks";
-import type { Analysis } from "../../core/charts";
-import type { Finding } from "../../core/report";
+import type { Analysis } from "../../core/model/charts";
+import type { Finding } from "../../core/model/report";
 import type { PanelView } from "../../protocol/panel";
 import { Choice } from "../controls/choice";
 import { Notice } from "../controls/notice";

@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
-import type { Report } from "../../../src/core/report";
+import type { Report } from "../../../src/core/model/report";
 import type { activate } from "../../../src/extension/main";
 
 const PATIENCE_MS = 90_000;

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import * as vscode from "vscode";
-import type { VariantResult } from "../../../src/core/variant-table";
+import type { VariantResult } from "../../../src/core/comparison/variant-table";
 import { ODD_NAME } from "../programs";
 import {
   acceptingFirstChoice,

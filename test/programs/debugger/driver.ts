@@ -6,7 +6,7 @@ import { DebugClient } from "@vscode/debugadapter-testsupport";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { onTestFinished, vi } from "vitest";
 import { reportOn } from "../../../src/core/analyse";
-import { readRunFile } from "../../../src/runner/run-file";
+import { readRunFile } from "../../../src/runner/store/run-file";
 import { ROOT, scratch } from "../../support/cli";
 import { defaultPython } from "../../support/environments";
 

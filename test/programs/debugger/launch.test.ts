@@ -1,7 +1,7 @@
 import { chmodSync, existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { isRunning } from "../../../src/runner/process-table";
+import { isRunning } from "../../../src/runner/processes/process-table";
 import { Editor, eventually } from "./driver";
 import { LEAKY_LOOP } from "./programs";
 

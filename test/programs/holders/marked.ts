@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import type { Finding, Report } from "../../../src/core/report";
+import type { Finding, Report } from "../../../src/core/model/report";
 import { ROOT } from "../../support/cli";
 
 export const programPath = (name: string) => join(ROOT, "test/programs/holders", `${name}.py`);

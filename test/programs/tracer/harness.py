@@ -7,9 +7,9 @@ from collections import Counter
 sys.path.insert(0, os.path.abspath(sys.argv[1]))
 
 from leakline.engines.engine import NATIVE, PYTHON
+from leakline.engines.stack_table import StackTable
 from leakline.engines.tracemalloc_engine import TracemallocEngine
 from leakline.engines.tracer_engine import TracerEngine
-from leakline.stack_table import StackTable
 
 __all__ = ["NATIVE", "PYTHON", "Ledger", "here", "run"]
 

@@ -4,13 +4,13 @@ import os
 from os.path import join
 from time import sleep
 
-from ..file_access import read_file
-from ..launcher_watch import LauncherWatch
+from ..recording.launcher_watch import LauncherWatch
+from ..system.file_access import read_file
 from .debugger import Debugger
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..session import Session
+    from ..recording.session import Session
 
 
 def attach_debugger(session: Session) -> None:

@@ -3,7 +3,7 @@ from __future__ import annotations
 from _thread import RLock, get_ident
 from time import monotonic, sleep
 
-from ..launcher_watch import LauncherWatch
+from ..recording.launcher_watch import LauncherWatch
 from .breakpoints import Breakpoints
 from .evaluation import holds_in
 from .history import History
@@ -19,9 +19,9 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any, Callable
 
-    from ..loops.loop import Loop
-    from ..session import Session
-    from ..stillness import StandingStill
+    from ..phases.loop import Loop
+    from ..recording.session import Session
+    from ..recording.stillness import StandingStill
     from .breakpoints import Breakpoint
 
     Message = dict[str, Any]

@@ -6,8 +6,8 @@ import re
 import sys
 from _ast import Expr, Expression, PyCF_ONLY_AST
 
-from ..c_api import python_function
 from ..heap.frames import frame_locals
+from ..system.c_api import python_function
 from .guppy_console import GuppyLoan
 
 TYPE_CHECKING = False

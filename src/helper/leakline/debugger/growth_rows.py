@@ -6,14 +6,14 @@ from functools import partial
 from os.path import basename
 
 from ..engines.engine import DEVICE, NATIVE
-from ..source_outline import text_at
+from ..source.source_outline import text_at
 from .nodes import note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterable
 
-    from ..session import Session
+    from ..recording.session import Session
     from .nodes import Nodes, Row
 
     Frame = tuple[str, int, str]

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, TypeVar
 
-    from ..session import Session
+    from ..recording.session import Session
 
     Answer = TypeVar("Answer")
 
@@ -32,10 +32,10 @@ class HeapAccess:
 
     def ask(self, question: Callable[[Heap], Answer], seconds: float = WALK_SECONDS) -> Answer:
         # This touches the disk the first time, which would let other threads in.
-        find_user_files(self._session)
+        find_user_files(self._session.subject())
         with OtherThreadsWaiting(seconds), Untraced(self._session.engine.name):
             if self._heap is None:
-                self._heap = Heap(self._session, seconds, [self.kept, *self._borrowers()])
+                self._heap = Heap(self._session.subject(), seconds, [self.kept, *self._borrowers()])
             return question(self._heap)
 
     def forget_walk(self) -> None:

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from ..heap.census import Census
     from ..heap.paths import Step
     from ..heap.queries import Heap, Holder
-    from ..session import Session
+    from ..recording.session import Session
     from .heap_access import HeapAccess
     from .history import History
     from .nodes import Nodes, Row

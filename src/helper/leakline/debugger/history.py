@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ..heap.census import Census
-    from ..session import Session
+    from ..recording.session import Session
     from .growth_rows import Totals
     from .heap_access import HeapAccess
 

@@ -2,13 +2,13 @@ from __future__ import annotations
 
 from _thread import allocate_lock, get_ident
 
-from ..c_api import python_function
+from ..system.c_api import python_function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..session import Session
+    from ..recording.session import Session
 
 _raise_in_thread = python_function("PyThreadState_SetAsyncExc", 2)
 

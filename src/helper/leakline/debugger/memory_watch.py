@@ -5,13 +5,13 @@ from __future__ import annotations
 import sys
 from time import monotonic
 
-from ..memory_limit import memory_limit
+from ..system.memory_limit import memory_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..session import Session
+    from ..recording.session import Session
 
 _POLL_SECONDS = 0.05
 _LIMIT_READING_SECONDS = 1.0

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     from typing import Any, Iterable
 
     from ..devices.ledger import ArrayGroup
-    from ..session import Session
+    from ..recording.session import Session
     from .heap_access import HeapAccess
     from .nodes import Nodes, Row
 

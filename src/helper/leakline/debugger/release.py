@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from gc import collect
 
-from ..c_api import ctypes
+from ..system.c_api import ctypes
 from .job import describe_error
 from .memory_watch import resident_bytes
 
@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..session import Session
+    from ..recording.session import Session
 
     #: What to call, or why the step does not apply.
     Action = Callable[[], object] | str

@@ -7,8 +7,8 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from ..loops.loop import Loop
-    from ..session import Session
+    from ..phases.loop import Loop
+    from ..recording.session import Session
 
 #: With no loop, findings speak per second, and so does a step.
 _SECONDS_WITHOUT_LOOP = 1.0

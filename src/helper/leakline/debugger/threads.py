@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from ..session import Session
+    from ..recording.session import Session
     from .stop import Stop
 
 #: The longest that a stop waits for threads to reach a line. Those that do not are in a C call.

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any, Callable
 
-    from ..session import Session
+    from ..recording.session import Session
     from .history import History
     from .memory_watch import MemoryWatch
     from .nodes import Named, Row

@@ -9,14 +9,14 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from ..session import Session
+    from .recording_parts import RecordingParts
 
 COMPILE_EVENT = "/jax/core/compile/backend_compile_duration"
 
 
 class CompilationLog:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, recording: RecordingParts) -> None:
+        self._recording = recording
         #: Frames, the compiled function's name, seconds. Any thread appends.
         self._pending: list[tuple[list[tuple[str, int, str]], str, float]] = []
 
@@ -33,16 +33,16 @@ class CompilationLog:
         totals: dict[tuple[int, str], list[Any]] = {}
         for _ in range(len(self._pending)):
             frames, name, seconds = self._pending.pop()
-            stack = self._session.stacks.intern(reversed(frames))
+            stack = self._recording.stacks.intern(reversed(frames))
             total = totals.setdefault((stack, name), [stack, name, 0, 0.0])
             total[2] += 1
             total[3] = round(total[3] + seconds, 6)
         return list(totals.values())
 
     def __call__(self, event: str, seconds: float, **details: object) -> None:
-        if event != COMPILE_EVENT or not self._session.recording:
+        if event != COMPILE_EVENT or not self._recording.is_on():
             return
-        engine = self._session.engine
+        engine = self._recording.engine
         engine.mute()
         try:
             name = details.get("fun_name")
@@ -54,7 +54,7 @@ class CompilationLog:
         frames = []
         while frame is not None:
             code = frame.f_code
-            if not self._session.files.is_own(code.co_filename):
+            if not self._recording.files.is_own(code.co_filename):
                 frames.append((code.co_filename, frame.f_lineno or 0, code.co_name))
             frame = frame.f_back
         return frames

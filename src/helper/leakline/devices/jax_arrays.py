@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Hashable, Iterator
 
-    from ..session import Session
+    from .recording_parts import RecordingParts
 
 #: XLA's GPU allocator hands out multiples of this.
 GPU_BLOCK = 256
@@ -35,8 +35,8 @@ class KnownArray:
 class JaxArrays(Framework):
     name = "jax"
 
-    def __init__(self, session: Session, forked: bool) -> None:
-        self._session = session
+    def __init__(self, recording: RecordingParts, forked: bool) -> None:
+        self._recording = recording
         # A fork copies the runtime's locks but not its threads.
         self._inherited = forked and bool(_backends())
         #: By the id of the array's weak reference, which is one object for as long as we hold it.
@@ -95,7 +95,7 @@ class JaxArrays(Framework):
     def _describe(
         self, reference: ref[Any], array: Any, handle: Any, on_host: bool, stacks: dict[Any, int]
     ) -> KnownArray:
-        engine = self._session.engine
+        engine = self._recording.engine
         traceback = array.traceback
         stack = stacks.get(traceback)
         if stack is None:
@@ -128,9 +128,9 @@ class JaxArrays(Framework):
     def _intern(self, traceback: Any) -> int:
         if traceback is None:
             return NO_STACK
-        is_own = self._session.files.is_own
+        is_own = self._recording.files.is_own
         frames = [(frame.file_name, frame.line_num, frame.function_name) for frame in reversed(traceback.frames)]
-        return self._session.stacks.intern(frame for frame in frames if not is_own(frame[0]))
+        return self._recording.stacks.intern(frame for frame in frames if not is_own(frame[0]))
 
 
 def _backends() -> list[Any]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from time import monotonic
 
 from ..engines.engine import DEVICE, NO_STACK
-from ..stillness import thread_time
+from ..system.clocks import thread_time
 from .framework import Buffer, DeviceUse, Framework
 
 TYPE_CHECKING = False

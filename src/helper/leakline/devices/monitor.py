@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..session import Session
+    from .recording_parts import RecordingParts
 
 #: The table of arrays is the bulk of a record, so it is short, and written less often as the run goes on.
 MAX_ROWS = 30
@@ -23,11 +23,11 @@ _IMPORTED_BY = getpid()
 
 
 class DeviceMonitor:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, recording: RecordingParts) -> None:
+        self._recording = recording
         forked = getpid() != _IMPORTED_BY
-        self._ledgers = [Ledger(JaxArrays(session, forked)), Ledger(TorchTensors(session, forked))]
-        self._compilations = CompilationLog(session)
+        self._ledgers = [Ledger(JaxArrays(recording, forked)), Ledger(TorchTensors(recording, forked))]
+        self._compilations = CompilationLog(recording)
         self._compilations.listen()
         self._started = self._listing_due = monotonic()
         self._listed: dict[tuple[str, str], list[list[Any]]] = {}
@@ -95,7 +95,7 @@ class DeviceMonitor:
     def _give_up(self, ledger: Ledger, error: Exception) -> None:
         """Both frameworks are read through names that a release may change. The rest of the recording goes on."""
         self._ledgers = [other for other in self._ledgers if other is not ledger]
-        self._session.recorder.note(
+        self._recording.note(
             f"Leakline could not read the arrays of this version of {ledger.framework.name} "
             f"({type(error).__name__}), so their memory is left out of the device figures."
         )

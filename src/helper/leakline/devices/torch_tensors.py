@@ -13,7 +13,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterator
 
-    from ..session import Session
+    from .recording_parts import RecordingParts
 
 #: The CUDA allocator hands out multiples of this, and the CPU's aligns to that.
 CUDA_BLOCK = 512
@@ -28,17 +28,17 @@ class TorchTensors(Framework):
     name = "torch"
     is_costly = True
 
-    def __init__(self, session: Session, forked: bool) -> None:
-        self._session = session
+    def __init__(self, recording: RecordingParts, forked: bool) -> None:
+        self._recording = recording
         self._inherited = forked and "torch" in modules
-        if session.engine.traces_native:
+        if recording.engine.traces_native:
             # It sees the host's tensors at every snapshot, so no verdict waits for these.
             self.spare_seconds, self.needs_early_counts = 0.005, False
         self._torch: Any = None
         self._base: Any = None
 
     def time_share(self) -> float:
-        return 0.002 if self._session.engine.traces_native and not self._has_cuda() else super().time_share()
+        return 0.002 if self._recording.engine.traces_native and not self._has_cuda() else super().time_share()
 
     def is_ready(self) -> bool:
         if self._torch is None:
@@ -93,7 +93,7 @@ class TorchTensors(Framework):
 
     def _read(self, tensor: Any) -> Buffer | None:
         """Through the base class and with `__torch_function__` off, so that no subclass's code runs."""
-        base, engine = self._base, self._session.engine
+        base, engine = self._base, self._recording.engine
         if self._is_wrapper(type(tensor)):
             return None
         device = base.device.__get__(tensor)

@@ -1,8 +1,8 @@
 from __future__ import annotations
 
 from ..config import Config
-from ..stack_table import StackTable
 from .engine import Engine
+from .stack_table import StackTable
 from .tracer_support import TracerUnavailable, interpreter_identity, require_known_interpreter
 
 

@@ -6,7 +6,7 @@ import os
 import sys
 from os.path import abspath, dirname, join
 
-from ..c_api import ctypes
+from ..system.c_api import ctypes
 
 _NEWEST_KNOWN = (3, 15)
 _EXTENSIONS = {"linux": "so", "darwin": "dylib", "win32": "dll"}

@@ -2,8 +2,8 @@ from __future__ import annotations
 
 from time import monotonic
 
-from ..memory_limit import memory_left
-from ..stillness import thread_time
+from ..system.clocks import thread_time
+from ..system.memory_limit import memory_left
 
 #: On a busy machine a budget lasts this many times as long on the clock, and no longer.
 LONGEST_STRETCH = 4

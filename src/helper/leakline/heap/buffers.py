@@ -16,9 +16,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
-    from ..session import Session
     from .budget import Budget
     from .matching import Match
+    from .subject import Subject
     from .walk import Instances, Walk
 
     #: Objects of one type, and how many each stands for.
@@ -36,7 +36,7 @@ _DEQUE_LAYOUT_IS_KNOWN = sys.version_info < (3, 16) and not hasattr(sys, "getobj
 _ITEMS_A_BLOCK, _MOST_BLOCKS = 64, 20_000
 
 
-def find_owners(session: Session, walk: Walk, matches: dict[int, Match], budget: Budget) -> None:
+def find_owners(subject: Subject, walk: Walk, matches: dict[int, Match], budget: Budget) -> None:
     """Adds owners to the matches that their own objects do not explain."""
     missing = {stack: match.bytes_unexplained for stack, match in matches.items()}
     missing = {stack: size for stack, size in missing.items() if size > matches[stack].live_bytes / 10}
@@ -52,14 +52,14 @@ def find_owners(session: Session, walk: Walk, matches: dict[int, Match], budget:
         is_deque = _DEQUE_LAYOUT_IS_KNOWN and base_named(kind, [DEQUE]) is not None
         count = min(basic_size(kind) // WORD - 2, _MOST_FIELDS)
         fields_of = [_blocks_of_deque(obj) if is_deque else words_at(id(obj) + 2 * WORD, count) for obj in objects]
-        blocks = session.engine.blocks_among(set(chain.from_iterable(fields_of)), missing)
+        blocks = subject.engine.blocks_among(set(chain.from_iterable(fields_of)), missing)
         buffers = {address: stack for address, stack in blocks.items() if not walk.has_object_at(address)}
         for obj, fields in zip(objects, fields_of) if buffers else ():
             stacks = list(map(buffers.get, fields))
             for stack in missing.keys() & stacks:
                 match = matches[stack]
                 # The last of a series of short-lived objects points to its own buffer, not to those that leaked.
-                if not match.is_python and session.engine.stack_of(obj) == stack:
+                if not match.is_python and subject.engine.stack_of(obj) == stack:
                     continue
                 if is_deque:
                     size = size_of(obj) * stacks.count(stack) / len(fields)

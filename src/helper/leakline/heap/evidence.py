@@ -20,10 +20,10 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..session import Session
     from .budget import Budget
     from .matching import Match
     from .paths import Path, Step
+    from .subject import Subject
     from .survey import Survey
 
     Fields = dict[str, Any]
@@ -52,25 +52,25 @@ class Holding:
 class Investigation:
     """Follows the stacks' objects back to their roots. Like the survey, it holds the program's objects."""
 
-    def __init__(self, session: Session, survey: Survey, keys: list[int], budget: Budget) -> None:
+    def __init__(self, subject: Subject, survey: Survey, keys: list[int], budget: Budget) -> None:
         """Keys are those of `GrowthTracker.live`, the most important first."""
-        self._session = session
+        self._subject = subject
         self._survey = survey
         #: The bytes of each stack that are unreachable.
         self.garbage: dict[int, float] = {}
         self.holdings: list[Holding] = []
-        matcher = Matcher(session, survey.walk, keys[:_MOST_KEYS])
+        matcher = Matcher(subject, survey.walk, keys[:_MOST_KEYS])
         self.matches = matcher.matches
         matcher.find_objects(budget.part(0.6))
-        find_owners(session, survey.walk, self.matches, budget.part(0.6))
+        find_owners(subject, survey.walk, self.matches, budget.part(0.6))
         # With no stack there is the main script's code too, which was compiled before any frame ran.
-        live = session.growth.live
+        live = subject.live
         python_keys = [key for key in keys if key % 4 == PYTHON and key in live]
         new_stacks = {key // 4 for key in python_keys if live[key][1] >= _FEWEST_NEW_BLOCKS} - {NO_STACK}
         many = [match for match in self.matches.values() if match.live_blocks >= _FEWEST_NEW_BLOCKS]
         # Device arrays are known to be new only by their buffers.
         found = {key for match in many if match.stack != NO_STACK for key in match.objects.keys() - match.owners}
-        stack_of = session.engine.stack_of
+        stack_of = subject.engine.stack_of
         self.is_new: Callable[[object], bool] = lambda obj: id(obj) in found or stack_of(obj) in new_stacks
         self.graphs: list[tuple[Path, int]] = []
         self._find_paths(budget)
@@ -78,7 +78,7 @@ class Investigation:
     def _find_paths(self, budget: Budget) -> None:
         walk, finder = self._survey.walk, PathFinder(self._survey, self.is_new)
         weak_keys = WeakKeys(self._survey, self.is_new)
-        proxies = Proxies(self._survey, self._session.engine, self.is_new, budget.part(0.25))
+        proxies = Proxies(self._survey, self._subject.engine, self.is_new, budget.part(0.25))
 
         def trace(position: int, blocks: int = 1) -> tuple[list[int], object]:
             path, pinned_key = weak_keys.trace(position)
@@ -121,14 +121,14 @@ class Investigation:
 class Evidence:
     """The `paths` and `stacks` of an inspection record."""
 
-    def __init__(self, session: Session, survey: Survey, investigation: Investigation) -> None:
+    def __init__(self, subject: Subject, survey: Survey, investigation: Investigation) -> None:
         self.paths: list[Fields] = []
         self.stacks: list[Fields] = []
         #: For the source to tell more about: the fields of a step, its variable, and the `id` of its object.
         self.variables: list[tuple[Fields, Variable, int]] = []
         self._path_ids: dict[tuple[object, ...], int] = {}
         self._known_variables: dict[tuple[int, str], Variable] = {}
-        self._stack_of = session.engine.stack_of
+        self._stack_of = subject.engine.stack_of
         self._is_new = investigation.is_new
         self._limits = survey.walk.limits
         held: dict[int, dict[int, float]] = {}

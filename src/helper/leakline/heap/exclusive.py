@@ -11,7 +11,7 @@ from _thread import get_ident
 from sys import _current_frames, getswitchinterval, setswitchinterval
 from time import monotonic, sleep
 
-from ..c_api import ctypes
+from ..system.c_api import ctypes
 from .budget import LONGEST_STRETCH
 
 _ATTEMPTS = 5

@@ -11,15 +11,15 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..session import Session
+    from .subject import Subject
 
 _LONGEST_KEPT, _MOST_KEPT = 20, 2000
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 5 * WORD, (_LONGEST_KEPT + 7) * WORD
 
 
-def set_spare_blocks_apart(session: Session, stacks: list[dict[str, Any]]) -> None:
+def set_spare_blocks_apart(subject: Subject, stacks: list[dict[str, Any]]) -> None:
     """Reusing a tuple moves its trace to the new line, so those that a stack loses to us were spare."""
-    live = session.growth.live
+    live = subject.live
     before = {}
     for fields in stacks:
         size, blocks = live.get(fields["stack"] * 4, (0, 0))
@@ -29,7 +29,7 @@ def set_spare_blocks_apart(session: Session, stacks: list[dict[str, Any]]) -> No
         return
     for length in range(1, _LONGEST_KEPT + 1):
         list(map(tuple, [[None] * length] * _MOST_KEPT))
-    session.snapshot()
+    subject.snapshot()
     for fields in stacks:
         if fields["stack"] in before:
             lost = 1 - live.get(fields["stack"] * 4, (0, 0))[0] / before[fields["stack"]]

@@ -13,7 +13,7 @@ from operator import is_
 from sys import _getframe
 from types import BuiltinFunctionType, CellType, CodeType, FrameType, FunctionType
 
-from ..c_api import python_function
+from ..system.c_api import python_function
 from .raw_memory import WORD, object_at
 from .referents import get_referents
 from .walk import HUGE_SIZE, Span, Walk

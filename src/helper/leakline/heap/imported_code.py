@@ -9,12 +9,12 @@ from itertools import compress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..session import Session
+    from .subject import Subject
 
 
 class CodeFilter:
-    def __init__(self, session: Session, suspect_stacks: set[int]) -> None:
-        self._stack_of, self._is_import = session.engine.stack_of, session.recorder.is_import
+    def __init__(self, subject: Subject, suspect_stacks: set[int]) -> None:
+        self._stack_of, self._is_import = subject.engine.stack_of, subject.is_import
         #: Whether the code that a stack made is entered.
         self._is_entered: dict[int | None, bool] = dict.fromkeys([None, *suspect_stacks], True)
 

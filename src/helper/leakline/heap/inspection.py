@@ -22,8 +22,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from ..session import Session
-    from ..suspects import Suspect
+    from ..recording.suspects import Suspect
+    from .subject import Subject
 
 _CENSUS_ROWS = 40
 #: The rest of the budget is for finding the suspects among the objects, and their paths.
@@ -32,37 +32,37 @@ _SHARE_FOR_THE_WALK = 0.6
 _MOST_FURTHER_LOOKS = 2
 
 
-def inspect_heap(session: Session, suspects: list[Suspect], seconds: float, on_timer: bool) -> dict[str, Any]:
+def inspect_heap(subject: Subject, suspects: list[Suspect], seconds: float, on_timer: bool) -> dict[str, Any]:
     """The fields of an `inspection` record, found within a budget of `seconds`."""
     started, keys = monotonic(), _rank(suspects)
     # guppy gives every instance a dict for good, which a program that is to run on for long should be spared.
-    wants_guppy = session.config.guppy is not None and not on_timer
-    guppy = load_guppy(session.config.guppy) if wants_guppy and is_safe_for_other_walkers() else None
-    looked = _look_with_guppy(session, keys, seconds, guppy) if guppy else None
+    wants_guppy = subject.guppy is not None and not on_timer
+    guppy = load_guppy(subject.guppy) if wants_guppy and is_safe_for_other_walkers() else None
+    looked = _look_with_guppy(subject, keys, seconds, guppy) if guppy else None
     if looked is None:
-        guppy, looked = None, _look(session, keys, seconds, on_timer, {}, None)
+        guppy, looked = None, _look(subject, keys, seconds, on_timer, {}, None)
     fields, evidence = looked
-    sources = Sources(session.files)
+    sources = Sources(subject.files)
     known_limits: dict[int, int] = {}
-    limits, sites = _read_sources(session, evidence, sources)
+    limits, sites = _read_sources(subject, evidence, sources)
     for _ in range(_MOST_FURTHER_LOOKS):
         if not limits or fields["cutShort"] is not None:
             break
         # A limit explains only what nothing else holds, and the walk must know it beforehand to tell.
         known_limits.update(limits)
-        again = _look(session, keys, seconds, on_timer, known_limits, guppy)
+        again = _look(subject, keys, seconds, on_timer, known_limits, guppy)
         if again[0]["cutShort"] is not None:
             break
         fields, evidence = again
-        limits, sites = _read_sources(session, evidence, sources)
+        limits, sites = _read_sources(subject, evidence, sources)
     for step, _, container in evidence.variables:
         if container in limits:
             step["limit"] = limits[container]
-    set_spare_blocks_apart(session, evidence.stacks)
+    set_spare_blocks_apart(subject, evidence.stacks)
     for step, variable, _ in evidence.variables:
         site = sites[id(variable)]
         if site is not None:
-            step.update(definition=site, isUsers=session.files.is_user(site[0]))
+            step.update(definition=site, isUsers=subject.files.is_user(site[0]))
     return {
         **fields,
         "paths": evidence.paths,
@@ -84,54 +84,54 @@ def _rank(suspects: list[Suspect]) -> list[int]:
 
 
 def _look_with_guppy(
-    session: Session, keys: list[int], seconds: float, guppy: dict[str, Any]
+    subject: Subject, keys: list[int], seconds: float, guppy: dict[str, Any]
 ) -> tuple[dict[str, Any], Evidence] | None:
     """None when guppy meets an object that it does not understand."""
     try:
-        return _look(session, keys, seconds, False, {}, guppy)
+        return _look(subject, keys, seconds, False, {}, guppy)
     except (TypeError, ValueError, KeyError, AttributeError, SystemError):
         return None
 
 
 def _look(
-    session: Session,
+    subject: Subject,
     keys: list[int],
     seconds: float,
     on_timer: bool,
     limits: dict[int, int],
     guppy: dict[str, Any] | None,
 ) -> tuple[dict[str, Any], Evidence]:
-    user_files, objects = find_user_files(session), affordable_objects()
-    with OtherThreadsWaiting(seconds, session.thread.ident), Untraced(session.engine.name):
+    user_files, objects = find_user_files(subject), affordable_objects()
+    with OtherThreadsWaiting(seconds, subject.helper_thread), Untraced(subject.engine.name):
         budget = Budget(seconds, objects)
         survey = Survey(
-            session,
+            subject,
             user_files,
             budget.part(_SHARE_FOR_THE_WALK),
             limits,
             libraries_last=on_timer,
             guppy=guppy,
-            code_to_enter=CodeFilter(session, {key // 4 for key in keys}),
+            code_to_enter=CodeFilter(subject, {key // 4 for key in keys}),
         )
         try:
             walk = survey.walk
             census = largest(census_of(walk), _CENSUS_ROWS)
             fields = {"method": walk.method, "cutShort": walk.cut_short, "objects": len(walk.objects), "census": census}
             fields.update(complete=survey.is_complete, programRunning=survey.program_is_running)
-            return fields, Evidence(session, survey, Investigation(session, survey, keys, budget))
+            return fields, Evidence(subject, survey, Investigation(subject, survey, keys, budget))
         finally:
             survey.close()
 
 
 def _read_sources(
-    session: Session, evidence: Evidence, sources: Sources
+    subject: Subject, evidence: Evidence, sources: Sources
 ) -> tuple[dict[int, int], dict[int, tuple[str, int] | None]]:
     """The evident limits, and by the `id` of each variable its definition."""
     variables = {id(variable): variable for _, variable, _ in evidence.variables}
     for variable in variables.values():
         sources.load(variable)
     # Traced by tracemalloc, searching the text would take seconds.
-    with OtherThreadsWaiting(1, session.thread.ident), Untraced(session.engine.name):
+    with OtherThreadsWaiting(1, subject.helper_thread), Untraced(subject.engine.name):
         return _evident_limits(evidence, sources), {key: sources.definition(each) for key, each in variables.items()}
 
 

@@ -12,8 +12,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Sequence
 
-    from ..session import Session
     from .budget import Budget
+    from .subject import Subject
     from .walk import Walk
 
 _MOST_SAMPLES, _MOST_SAMPLES_IN_ALL = 256, 12_000
@@ -81,12 +81,12 @@ class Match:
 
 
 class Matcher:
-    def __init__(self, session: Session, walk: Walk, keys: list[int]) -> None:
+    def __init__(self, subject: Subject, walk: Walk, keys: list[int]) -> None:
         """Keys are those of `GrowthTracker.live`. A stack's other kinds of memory do not grow, and are left out."""
-        self._session = session
+        self._subject = subject
         self._walk = walk
         self._names: dict[int, str] = {}
-        self._live = live = {key: session.growth.live.get(key, (0, 0)) for key in keys}
+        self._live = live = {key: subject.live.get(key, (0, 0)) for key in keys}
         self.matches = {
             stack: Match(stack, [live.get(stack * 4 + kind, (0, 0)) for kind in (PYTHON, NATIVE, DEVICE)])
             for stack in dict.fromkeys(key // 4 for key in keys)
@@ -96,7 +96,7 @@ class Matcher:
         stacks = [stack for stack, match in self.matches.items() if match.is_python]
         if stacks:
             limit = max(4, min(_MOST_SAMPLES, _MOST_SAMPLES_IN_ALL // len(stacks)))
-            blocks = self._session.engine.blocks(stacks, limit) if READABLE else []
+            blocks = self._subject.engine.blocks(stacks, limit) if READABLE else []
             if blocks:
                 self._identify_blocks(blocks, limit)
             else:
@@ -131,7 +131,7 @@ class Matcher:
                     break
 
     def _ask_objects(self, budget: Budget) -> None:
-        objects, stack_of = self._walk.objects, self._session.engine.stack_of
+        objects, stack_of = self._walk.objects, self._subject.engine.stack_of
         found: dict[int | None, list[object]] = {stack: [] for stack in self.matches}
         asked = 0
         starts = [(first, start) for first in range(_PASSES) for start in range(0, len(objects), _PASSES * _CHUNK)]
@@ -156,7 +156,7 @@ class Matcher:
 
     def _find_arrays(self) -> None:
         """JAX arrays and PyTorch tensors, whose buffers only the device monitor can trace."""
-        stack_of = self._session.devices.stack_of
+        stack_of = self._subject.device_stack_of
         found: dict[int, list[object]] = {}
         for instances in self._walk.instances.values():
             if module_name(instances.kind).startswith(("jax", "torch")):

@@ -11,9 +11,9 @@ from .survey import MODULE, OWN, Survey, find_user_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..session import Session
     from .census import Census
     from .paths import Path
+    from .subject import Subject
 
 _BATCH = 2048
 
@@ -30,10 +30,10 @@ class Holder:
 class Heap:
     """One walk. It holds every object until `close`, so no thread of the program may run before that."""
 
-    def __init__(self, session: Session, seconds: float, borrowers: list[object]) -> None:
-        self._session = session
+    def __init__(self, subject: Subject, seconds: float, borrowers: list[object]) -> None:
+        self._subject = subject
         self._seconds = seconds
-        self._survey = Survey(session, find_user_files(session), Budget(seconds, affordable_objects()), {}, borrowers)
+        self._survey = Survey(subject, find_user_files(subject), Budget(seconds, affordable_objects()), {}, borrowers)
         self._finder = PathFinder(self._survey, lambda _: False)
         #: "time", "memory" or None.
         self.cut_short = self._survey.walk.cut_short
@@ -68,7 +68,7 @@ class Heap:
     def holders(self, stacks: list[int]) -> list[Holder]:
         """What holds the reachable memory of the stacks, the largest first."""
         keys = [stack * 4 + kind for stack in stacks for kind in (PYTHON, NATIVE, DEVICE)]
-        investigation = Investigation(self._session, self._survey, keys, Budget(self._seconds))
+        investigation = Investigation(self._subject, self._survey, keys, Budget(self._seconds))
         holders: dict[str, Holder] = {}
         for holding in sorted(investigation.holdings, key=lambda holding: -holding.bytes):
             if holding.path.root == OWN:

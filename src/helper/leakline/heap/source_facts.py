@@ -20,7 +20,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterable, Iterator
 
-    from ..source_files import SourceFiles
+    from ..source.source_files import SourceFiles
 
 #: The name of a `Variable` that stands for a subclass of a collection, as its own methods see it.
 SELF = "self"

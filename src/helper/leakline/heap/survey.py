@@ -11,7 +11,7 @@ from operator import gt, sub
 from sys import _current_frames, getallocatedblocks, getrefcount, modules
 from types import BuiltinFunctionType, ModuleType
 
-from ..loops.counted_iterator import unwrapped
+from ..phases.counted_iterator import unwrapped
 from .budget import Budget
 from .frames import FRAMES_READABLE, temporary_addresses
 from .frozen import has_frozen, unreached_frozen
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any, Callable, Iterable, Sequence
 
-    from ..session import Session
+    from .subject import Subject
 
     Module = tuple[str, dict[str, object]]
 
@@ -49,11 +49,11 @@ class Root:
         self.thread = thread
 
 
-def find_user_files(session: Session) -> set[str]:
+def find_user_files(subject: Subject) -> set[str]:
     """Of modules and running frames. Asked before the walk, as it touches the disk and so lets other threads run."""
     files = {file for _, namespace in _modules() if type(file := namespace.get("__file__")) is str}
     files.update(_running_files())
-    return set(filter(session.files.is_user, files))
+    return set(filter(subject.files.is_user, files))
 
 
 class Survey:
@@ -61,7 +61,7 @@ class Survey:
 
     def __init__(
         self,
-        session: Session,
+        subject: Subject,
         user_files: set[str],
         budget: Budget,
         limits: dict[int, int],
@@ -91,9 +91,9 @@ class Survey:
         #: The positions of what only the debugger and the rest of the helper refer to.
         self.own = range(0)
         try:
-            self._follow_modules_and_frames(session, libraries_last)
+            self._follow_modules_and_frames(subject, libraries_last)
             if borrowers:
-                self._follow_own(session)
+                self._follow_own(subject)
             if self.walk.cut_short is None:
                 tracked = tracked or get_objects()
                 frozen = unreached_frozen(self.walk) if has_frozen(tracked) else []
@@ -123,12 +123,12 @@ class Survey:
         """Whether an object that was not found has no Python referrer."""
         return self.walk.cut_short is None and FRAMES_READABLE
 
-    def _follow_modules_and_frames(self, session: Session, libraries_last: bool) -> None:
+    def _follow_modules_and_frames(self, subject: Subject, libraries_last: bool) -> None:
         walk = self.walk
-        own, leading, others = self._running_frames(session)
+        own, leading, others = self._running_frames(subject)
         # Before Python 3.12 a frame's trace function leads into the helper.
         tracing = [frame.f_trace for frame in self._frames if frame.f_trace is not None]
-        self._add([session, session.hooks, self, *own, *tracing, *self._borrowers], Root(OWN), follow=False)
+        self._add([subject.own, self, *own, *tracing, *self._borrowers], Root(OWN), follow=False)
         # Roots before all else, so that no path runs from one frame to its caller.
         waiting = [position for root in others for position in self._add([root.frame], root, follow=False)]
         main, users, libraries, private = _modules_by_owner(self._user_files)
@@ -142,12 +142,12 @@ class Survey:
         walk.resume(last)
         walk.resume_postponed(HUGE)
 
-    def _follow_own(self, session: Session) -> None:
+    def _follow_own(self, subject: Subject) -> None:
         """They would otherwise pass for objects that native code holds, and be counted with the program's."""
         walk = self.walk
         counted, walk.instances, start = walk.instances, {}, len(walk.objects)
         tracing = [frame.f_trace for frame in self._frames]
-        self._follow(get_referents(session, session.hooks, *tracing), Root(OWN), HUGE)
+        self._follow(get_referents(subject.own, *tracing), Root(OWN), HUGE)
         walk.instances, self.own = counted, range(start, len(walk.objects))
 
     def _follow_the_rest(self, unreached: list[object]) -> None:
@@ -162,7 +162,7 @@ class Survey:
             self.garbage_from = len(walk.objects)
             self._follow(unreached, Root(GARBAGE), HUGE, WEAKLY_KEYED, LIMITED)
 
-    def _running_frames(self, session: Session) -> tuple[list[FrameType], list[Root], list[Root]]:
+    def _running_frames(self, subject: Subject) -> tuple[list[FrameType], list[Root], list[Root]]:
         """Ours; the user's in the main thread; and the rest. Outermost first."""
         own, leading, others = [], [], []
         innermost = _current_frames()
@@ -172,12 +172,12 @@ class Survey:
             frame: FrameType | None = innermost.pop(thread)
             while frame is not None:
                 # Keeping the frames of this very call would keep their variables, in a cycle.
-                if stack or not session.files.is_own(frame.f_code.co_filename):
+                if stack or not subject.files.is_own(frame.f_code.co_filename):
                     stack.append(frame)
                 frame = frame.f_back
             for frame in reversed(stack):
                 file = frame.f_code.co_filename
-                if session.files.is_own(file):
+                if subject.files.is_own(file):
                     own.append(frame)
                     continue
                 self._frames[frame] = thread

@@ -6,7 +6,7 @@ for resizing and freeing stay, which keeps every existing trace true.
 
 from __future__ import annotations
 
-from ..c_api import ctypes, python_function
+from ..system.c_api import ctypes, python_function
 from .raw_memory import READABLE, words_at
 
 _DOMAINS = (1, 2)  # PYMEM_DOMAIN_MEM and PYMEM_DOMAIN_OBJ

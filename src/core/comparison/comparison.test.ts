@@ -1,0 +1,164 @@
+import { describe, expect, it } from "vitest";
+import { leakAt, reportWith, siteAt } from "../../../test/support/reports";
+import type { Finding, Report } from "../model/report";
+import { compareReports, type LineMap } from "./comparison";
+
+const LEAK = leakAt("/work/train.py:12 fit");
+const texts = (before: Report, after: Report, lineMap?: LineMap) =>
+  compareReports(before, after, lineMap).changes.map((change) => change.text);
+const changes = (before: Finding[], after: Finding[], lineMap?: LineMap) =>
+  compareReports(reportWith(before), reportWith(after), lineMap).changes.map((change) => change.change);
+const heldBy = (path: string): Partial<Finding> => ({
+  heldBy: path,
+  holder: { kind: "path", path: [], definition: null, entries: null, entriesPerIteration: null, ceiling: null },
+});
+const commandOf = (script: string | null, module: string | null = null) => ({
+  python: "python",
+  script,
+  module,
+  args: [],
+  cwd: "/",
+});
+
+describe("what became of a leak", () => {
+  it("is fixed when it is gone, or bounded", () => {
+    expect(texts(reportWith([LEAK]), reportWith([]))).toEqual(["fixed: was +56 B / iteration"]);
+    const bounded = { ...LEAK, trend: "bounded" as const, bytesPerIteration: 0 };
+    expect(compareReports(reportWith([LEAK]), reportWith([bounded]))).toMatchObject({
+      summary: "1 leak fixed: was +56 B / iteration.",
+      changes: [{ change: "fixed", after: bounded }],
+    });
+  });
+
+  it.each([
+    [28, "smaller"],
+    [58, "unchanged"],
+    [112, "larger"],
+  ])("at %i bytes is %s", (rate, change) => {
+    expect(changes([LEAK], [leakAt("/work/train.py:12 fit", rate)])).toEqual([change]);
+  });
+
+  it("is not called fixed while it grows almost as fast, unless to a known ceiling", () => {
+    const slowing = { ...leakAt("/work/train.py:12 fit", 40), trend: "bounded" as const };
+    expect(changes([LEAK], [slowing])).toEqual(["unknown"]);
+    const holder = { ...heldBy("cache").holder, ceiling: { entries: 128, bytes: 5120 } };
+    expect(changes([LEAK], [{ ...slowing, holder }])).toEqual(["fixed"]);
+  });
+
+  it("is not called fixed by a run too short for it to add up", () => {
+    const withIterations = (findings: Finding[], iterations: number) =>
+      reportWith(findings, { loop: { file: "/work/train.py", line: 10, iterations } });
+    const verdictAfter = (iterations: number) => texts(withIterations([LEAK], 9000), withIterations([], iterations));
+    expect(verdictAfter(8)).toEqual([expect.stringMatching(/^cannot tell.*too short/)]);
+    expect(verdictAfter(500)).toEqual(["fixed: was +56 B / iteration"]);
+  });
+
+  it("is new only if the earlier run could have shown it", () => {
+    expect(changes([], [LEAK])).toEqual(["new"]);
+    expect(texts(reportWith([], { verdict: "inconclusive" }), reportWith([LEAK]))).toEqual([
+      "may be new: the earlier run is inconclusive",
+    ]);
+  });
+
+  it("does not compare a rate per iteration with one per second", () => {
+    expect(changes([LEAK], [{ ...LEAK, bytesPerIteration: null, bytesPerSecond: 1 }])).toEqual(["unknown"]);
+  });
+});
+
+describe("matching", () => {
+  it("follows the editor's map of lines, even against appearances", () => {
+    const before = [leakAt("/work/train.py:12 fit", 56), leakAt("/work/train.py:13 fit", 900)];
+    const lineMap: LineMap = (_, line) => (line === 12 ? null : 12);
+    expect(changes(before, [leakAt("/work/train.py:12 fit", 900)], lineMap)).toEqual(["fixed", "unchanged"]);
+  });
+
+  it("goes by the line in a file that has not changed, or by a line that feeds the same holder", () => {
+    const run = { userFiles: [{ path: "/work/train.py", isUser: true, checksum: 7 }] };
+    const before = reportWith([leakAt("/work/train.py:12 fit", 900), leakAt("/work/train.py:13 fit", 56)], {}, run);
+    const changesTo = (leak: Finding) =>
+      compareReports(before, reportWith([leak], {}, run)).changes.map(({ change }) => change);
+    expect(changesTo(LEAK)).toEqual(["smaller", "fixed"]);
+    const relatedSites = [siteAt("/work/train.py:13 fit")];
+    expect(changesTo(leakAt("/work/train.py:20 fit", 56, { relatedSites }))).toEqual(["fixed", "unchanged"]);
+  });
+
+  it("with no map, tells two moved leaks apart by holder, and by rate", () => {
+    const before = [leakAt("/work/train.py:12", 56, heldBy("a")), leakAt("/work/train.py:13", 56, heldBy("b"))];
+    expect(changes(before, [leakAt("/work/train.py:12", 56, heldBy("b"))])).toEqual(["fixed", "unchanged"]);
+    const rates = [leakAt("/work/train.py:12 fit", 56), leakAt("/work/train.py:13 fit", 900)];
+    expect(changes(rates, [leakAt("/work/train.py:12 fit", 900)])).toEqual(["fixed", "unchanged"]);
+  });
+
+  it("follows a leak that moved and shrank", () => {
+    expect(changes([leakAt("/work/train.py:12", 56)], [leakAt("/work/train.py:15", 20)])).toEqual(["smaller"]);
+  });
+
+  it("follows a leak that moved to another function or file, by its holder and library lines", () => {
+    const rest = { ...heldBy("cache"), sites: [siteAt("/env/site-packages/torch/serialization.py:845 load")] };
+    expect(changes([leakAt("/work/train.py:12 fit", 56, rest)], [leakAt("/work/data.py:4 read", 56, rest)])).toEqual([
+      "unchanged",
+    ]);
+  });
+
+  it("follows a library's leak across its versions and across machines", () => {
+    const before = leakAt("/a/lib/python3.9/site-packages/torch/serialization.py:845 load");
+    const after = leakAt("C:\\env\\Lib\\site-packages\\torch\\serialization.py:1109 load");
+    expect(changes([before], [after])).toEqual(["unchanged"]);
+  });
+
+  it("does not take another leak for this one", () => {
+    expect(changes([LEAK], [leakAt("/work/data.py:12 read")])).toEqual(["fixed", "new"]);
+    expect(changes([LEAK], [leakAt("/work/train.py:40 report", 900)])).toEqual(["fixed", "new"]);
+  });
+
+  it("prefers the leak that goes on to a one-off on its old line", () => {
+    const after = [leakAt("/work/train.py:14 fit"), { ...LEAK, trend: "one-off" as const }];
+    expect(changes([LEAK], after)).toEqual(["unchanged"]);
+  });
+});
+
+describe("no cure is claimed", () => {
+  const ended = (code: number) => ({ exit: { time: 1, code, signal: null, cancelled: false } });
+  const short = { loop: { file: "/work/train.py", line: 3, iterations: 40 } };
+  const otherFile = (path: string) => [{ path, isUser: true, checksum: 2 }];
+
+  it.each([
+    ["is inconclusive", reportWith([], { verdict: "inconclusive" })],
+    ["failed part of the way through", reportWith([], short, ended(1))],
+    ["has not got as far", reportWith([], { ...short, complete: false }, { exit: null })],
+    ["did not reach the loop", reportWith([], { loop: null }, { seconds: 1 })],
+    ["is of another program", reportWith([], {}, { command: commandOf("/work/serve.py") })],
+    ["lists only its largest lines", reportWith([], { engine: "imported tracemalloc text" }, { command: null })],
+  ])("when the later run %s", (reason, after) => {
+    expect(texts(reportWith([LEAK]), after)).toEqual([
+      `cannot tell: was +56 B / iteration, but the later run ${reason}`,
+    ]);
+  });
+
+  it("when the later engine cannot see that memory", () => {
+    const before = reportWith([{ ...LEAK, memory: "native" }]);
+    expect(texts(before, reportWith([], { engine: "tracemalloc" }))[0]).toContain("did not trace native memory");
+  });
+
+  it("when the same module ran other code", () => {
+    const command = commandOf(null, "pytest");
+    const after = reportWith([], {}, { command, userFiles: otherFile("/work/test_other.py") });
+    expect(texts(reportWith([LEAK], {}, { command }), after)[0]).toContain("another program");
+  });
+
+  it("when a script of that name belongs to another project", () => {
+    const after = reportWith(
+      [],
+      {},
+      { command: commandOf("/other/train.py"), packages: { jax: "0.9" }, userFiles: otherFile("/other/train.py") },
+    );
+    expect(texts(reportWith([LEAK]), after)[0]).toContain("another program");
+  });
+
+  it("but it is for the same project in another folder, and for a pasted leak that a real run no longer shows", () => {
+    const moved = reportWith([], {}, { command: commandOf("/ci/train.py"), userFiles: otherFile("/ci/train.py") });
+    expect(texts(reportWith([LEAK]), moved)).toEqual(["fixed: was +56 B / iteration"]);
+    const pasted = reportWith([LEAK], { engine: "imported tracemalloc text" }, { command: null });
+    expect(texts(pasted, reportWith([]))).toEqual(["fixed: was +56 B / iteration"]);
+  });
+});

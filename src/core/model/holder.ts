@@ -1,0 +1,41 @@
+import type { Site } from "./stacks";
+
+/** What keeps a finding's memory alive. */
+export interface Holder {
+  kind: "path" | "native" | "garbage";
+  /** From the root to the leaked object; empty unless `kind` is "path". */
+  path: PathStep[];
+  /** Where the growing container is defined or first assigned. */
+  definition: Site | null;
+  /** The growing container's length at the last inspection, and how fast that grows. */
+  entries: number | null;
+  entriesPerIteration: number | null;
+  /** The limit of a bounded container, and the memory that it would hold when full. */
+  ceiling: { entries: number; bytes: number | null } | null;
+}
+
+export interface PathStep {
+  /** Python for this link: `logging`, `.manager`, `[…]`. The steps joined read as `heldBy`. */
+  text: string;
+  /** The type of the object that the link leads to. */
+  type: string;
+  grows: boolean;
+  /** Above 1 for a collapsed chain. */
+  repeats: number;
+}
+
+export interface TypeGrowth {
+  type: string;
+  count: number;
+  bytes: number;
+  countPerIteration: number | null;
+}
+
+/** The whole heap by type, at the last inspection of the process. */
+export interface Census {
+  method: "gc" | "guppy";
+  pid: number;
+  objects: number;
+  cutShort: "time" | "memory" | null;
+  rows: { type: string; count: number; bytes: number }[];
+}

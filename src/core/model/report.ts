@@ -1,0 +1,99 @@
+// The conclusions about a run. `report --json` prints a Report, so fields are added and never changed.
+import type { Compilations, DeviceSummary } from "../devices/overview";
+import type { ProcessSummary } from "../processes/lanes";
+import type { Census, Holder, TypeGrowth } from "./holder";
+import type { Command, Exit, MemoryKind, SourceFile } from "./run";
+import type { Frame, Site } from "./stacks";
+
+export type Verdict = "leak" | "no-leak" | "inconclusive";
+export type Trend = "leak" | "kept" | "undecided" | "bounded" | "garbage" | "one-off" | "released";
+
+export interface Report {
+  verdict: Verdict;
+  /** The verdict in one plain sentence; when inconclusive, with what would settle it. */
+  summary: string;
+  engine: string;
+  engineReason: string | null;
+  /** False when the recording was cut short, or is still going on. */
+  complete: boolean;
+  loop: (Site & { iterations: number }) | null;
+  /** Leaks first, the fastest-growing first. */
+  findings: Finding[];
+  /** All leaks together; null when there are none. */
+  leak: Growth | null;
+  outOfMemory: OutOfMemory | null;
+  processes: ProcessSummary[];
+  /** The most that the process tree held at once. */
+  peakBytes: number;
+  bottleneck: "main" | "workers" | null;
+  devices: DeviceSummary[];
+  compilations: Compilations[];
+  census: Census | null;
+  /** Sentences that qualify the verdict or explain memory that is no leak. */
+  notes: string[];
+  run: RunFacts;
+}
+
+export interface RunFacts {
+  /** Seconds since 1970. */
+  startedAt: number;
+  /** Not counting debugger stops and our own pauses. */
+  seconds: number;
+  recordedBy: string;
+  label: string | null;
+  command: Command | null;
+  exit: Exit | null;
+  python: { version: string; executable: string; platform: string } | null;
+  packages: Record<string, string>;
+  settings: Record<string, string>;
+  /** The user's files, with the checksums that tell whether they have changed since. */
+  userFiles: SourceFile[];
+}
+
+export interface Growth {
+  /** Grown in all since the loop began; with no loop, since the program did. */
+  bytes: number;
+  blocks: number;
+  /** The slope after warm-up. Null with no loop. */
+  bytesPerIteration: number | null;
+  blocksPerIteration: number | null;
+  /** Null where time is not known, as in most imports. */
+  bytesPerSecond: number | null;
+  blocksPerSecond: number | null;
+}
+
+export interface Finding extends Growth {
+  /** Stable while a run grows. */
+  id: string;
+  trend: Trend;
+  memory: MemoryKind;
+  /** False for growth that only the process's resident memory shows: it has no line and no blocks. */
+  traced: boolean;
+  /** The process where it grows most, and all in which it does. */
+  pid: number;
+  pids: number[];
+  /** The deepest line of the user's own code. */
+  userSite: Frame | null;
+  /** The user's other lines whose growth has the same holder, and is counted in this finding. */
+  relatedSites: (Frame & Growth)[];
+  /** The lines that allocate, the fastest-growing first. */
+  sites: AllocationSite[];
+  heldBy: string | null;
+  holder: Holder | null;
+  types: TypeGrowth[];
+  explanation: string;
+  hint: string | null;
+}
+
+export interface AllocationSite extends Frame, Growth {
+  /** The call stack that grows most at this line, innermost first. */
+  stack: Frame[];
+}
+
+export interface OutOfMemory {
+  limitBytes: number;
+  source: "cgroup" | "machine";
+  /** From the end of the recording, at the measured rate. */
+  seconds: number | null;
+  iterations: number | null;
+}

@@ -1,0 +1,112 @@
+// Says in sentences what an inspection concluded.
+
+import type { Conclusion } from "../holders/conclusion";
+import { entriesOf, gainsEntries, type Holding, isChain, namedStep, textOf } from "../holders/containers";
+import type { Suspect } from "../holders/explain";
+import type { Holder, TypeGrowth } from "../model/holder";
+import type { Inspection } from "../model/inspection";
+import { formatBytes, formatCount, formatDuration, formatQuantity, formatSite } from "./units";
+
+const CANNOT_HELP = "so del and gc.collect() cannot help.";
+
+export function describeConclusion(
+  suspect: Suspect,
+  inspection: Inspection,
+  conclusion: Conclusion,
+  holder: Holder | null,
+  types: TypeGrowth[],
+): string | null {
+  const sentences = [...describe(suspect, inspection, conclusion, holder, types), describeBudget(inspection)];
+  return sentences.filter(Boolean).join(" ") || null;
+}
+
+function describe(
+  suspect: Suspect,
+  inspection: Inspection,
+  conclusion: Conclusion,
+  holder: Holder | null,
+  types: TypeGrowth[],
+): (string | null)[] {
+  switch (conclusion.kind) {
+    case "path": {
+      const { holding, others, isIndirect } = conclusion;
+      return [
+        isIndirect
+          ? `The same line's Python objects are kept by ${nameOf(holding)}, and this memory probably lives as long as they do.`
+          : `${nameOf(holding)} holds it${describeEntries(holding)}${describeMoment(suspect, inspection, holding)}.`,
+        describeLimit(holder, conclusion.isBounded),
+        describePinnedKey(suspect, holding),
+        others.length > 0 ? `More is held by ${others.map(nameOf).join(" and ")}.` : null,
+      ];
+    }
+    case "graph":
+      return [`${nameOf(conclusion.holding)} is a tensor whose autograd graph grows by a link at every step.`];
+    case "native": {
+      const root = conclusion.path?.steps[0]?.type;
+      if (root) return [`Native code holds ${root} objects that no Python object refers to, ${CANNOT_HELP}`];
+      if (suspect.memory !== "python")
+        return [
+          "No Python object was found to point to it: native code keeps it, or has lost its address.",
+          "Unless it belongs to an object of that library that you keep, del and gc.collect() cannot help.",
+        ];
+      const what = types[0] && types[0].count > 2 ? `${types[0].type} objects` : "blocks";
+      return [`No Python object refers to these ${what}: native code holds them, or lost a reference, ${CANNOT_HELP}`];
+    }
+    case "garbage":
+      return [
+        inspection.collectorEnabled
+          ? "It is unreachable: reference cycles that wait for the garbage collector, which will free them."
+          : "It is unreachable, in reference cycles, but the garbage collector is turned off, so nothing frees it.",
+      ];
+    case "spare":
+      return ["These objects are dead. Python keeps up to 2,000 tuples of each length for reuse, so this soon stops."];
+    case "unknown":
+      return inspection.programRunning || suspect.stacks.size === 0
+        ? []
+        : [
+            "The heap was inspected only after the program's code had returned. Inspect while it runs to see the holder.",
+          ];
+  }
+}
+
+function nameOf(holding: Holding): string {
+  return textOf(holding.path.steps.slice(0, namedStep(holding) + 1));
+}
+
+function describeEntries(holding: Holding): string {
+  const entries = entriesOf(holding);
+  if (isChain(holding)) return ", at the head of a chain that gets longer";
+  return gainsEntries(holding) && entries !== null ? `, with ${formatQuantity(entries, "entry", "entries")}` : "";
+}
+
+/** A worker that is killed was last inspected some time before. */
+function describeMoment({ process, iterationsAt }: Suspect, { time }: Inspection, holding: Holding): string {
+  const end = process.samples.at(-1)?.time ?? time;
+  const [then, atEnd] = [iterationsAt(time), iterationsAt(end)];
+  if (entriesOf(holding) === null || !gainsEntries(holding)) return "";
+  if (then !== null && atEnd !== null) return then < 0.95 * atEnd ? ` at iteration ${formatCount(then)}` : "";
+  return time < 0.95 * end ? ` after ${formatDuration(time)}` : "";
+}
+
+function describeLimit(holder: Holder | null, isBounded: boolean): string | null {
+  if (!holder?.ceiling) return null;
+  const { entries, bytes } = holder.ceiling;
+  const limit = `It keeps at most ${formatCount(entries)}`;
+  if (isBounded) return `${limit}, so this stops${bytes === null ? "" : ` at about ${formatBytes(bytes)}`}.`;
+  return (holder.entries ?? 0) >= entries
+    ? `${limit}, but the entries themselves get larger.`
+    : `${limit}, but memory would run out before then.`;
+}
+
+function describePinnedKey({ run }: Suspect, { path }: Holding): string | null {
+  if (!path.pinnedKey) return null;
+  const made = run.stacks.innermost(path.pinnedKey.stack);
+  const key = `${path.pinnedKey.type}${made ? ` made at ${formatSite(made)}` : ""}`;
+  return `Its keys are weak, but each key, a ${key}, is kept alive by the entry's own value.`;
+}
+
+function describeBudget({ cutShort, budget, objects }: Inspection): string | null {
+  if (!cutShort) return null;
+  const limit = cutShort === "time" && budget !== null ? `its ${formatDuration(budget)}` : `its ${cutShort}`;
+  return `The walk of the heap used up ${limit} after ${formatCount(objects)} objects, so it may have missed a holder.`;
+}

@@ -1,0 +1,72 @@
+import type { Growth } from "../model/report";
+import type { Site } from "../model/stacks";
+
+const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
+const MINUS = "−";
+
+/** Whole numbers from 10 up, else up to two significant digits: `30,000`, `1`, `2.5`, `0.04`. */
+export function formatCount(count: number): string {
+  const size = Math.abs(count);
+  const rounded = size >= 10 ? Math.round(size) : Number(size.toPrecision(2));
+  // Not toLocaleString: loading the locale data takes longer than all the rest of a short command.
+  const digits = rounded >= 1000 ? String(rounded).replace(/\B(?=(\d{3})+$)/g, ",") : String(rounded);
+  return count < 0 ? MINUS + digits : digits;
+}
+
+/** `28 B`, `9.8 MiB`, `120 KiB`. */
+export function formatBytes(bytes: number): string {
+  let size = Math.abs(bytes);
+  let unit = 0;
+  for (; size >= 1023.5 && unit < BYTE_UNITS.length - 1; unit++) size /= 1024;
+  const digits = unit > 0 && size < 99.95 ? size.toFixed(1) : formatCount(size);
+  return `${bytes < 0 ? MINUS : ""}${digits} ${BYTE_UNITS[unit]}`;
+}
+
+export function formatByteChange(bytes: number): string {
+  return (bytes < 0 ? "" : "+") + formatBytes(bytes);
+}
+
+export function formatCountChange(count: number): string {
+  return (count < 0 ? "" : "+") + formatCount(count);
+}
+
+/** `1 block`, `2.5 blocks`, `3 entries`. */
+export function formatQuantity(count: number, singular: string, plural = `${singular}s`): string {
+  const digits = formatCount(count);
+  return `${digits} ${digits === "1" || digits === `${MINUS}1` ? singular : plural}`;
+}
+
+/** `0.4 s`, `12 min`, `3.5 h`, `40 days`. */
+export function formatDuration(seconds: number): string {
+  if (seconds < 120) return `${formatCount(seconds)} s`;
+  if (seconds < 2 * 3600) return `${formatCount(seconds / 60)} min`;
+  if (seconds < 2 * 86400) return `${formatCount(seconds / 3600)} h`;
+  if (seconds < 2 * 365 * 86400) return `${formatCount(seconds / 86400)} days`;
+  return `${formatCount(seconds / (365 * 86400))} years`;
+}
+
+/** `+28 B / iteration`; with no loop `+1.2 KiB / s`; with no rate `+9.8 MiB`. */
+export function formatRate(growth: Growth): string {
+  if (growth.bytesPerIteration !== null) return `${formatByteChange(growth.bytesPerIteration)} / iteration`;
+  if (growth.bytesPerSecond !== null) return `${formatByteChange(growth.bytesPerSecond)} / s`;
+  return formatByteChange(growth.bytes);
+}
+
+/** `+1 block, +28 B / iteration · +30,000 in all`. A buffer that grows in place has no blocks to speak of. */
+export function formatGrowth(growth: Growth): string {
+  const blockRate = growth.blocksPerIteration ?? growth.blocksPerSecond;
+  if (growth.bytesPerIteration === null && growth.bytesPerSecond === null) return formatByteChange(growth.bytes);
+  if (blockRate === null || blockRate < 0.005)
+    return `${formatRate(growth)} · ${formatByteChange(growth.bytes)} in all`;
+  return `+${formatQuantity(blockRate, "block")}, ${formatRate(growth)} · ${formatCountChange(growth.blocks)} in all`;
+}
+
+/** The last part of a path from any platform. */
+export function baseName(path: string): string {
+  return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
+}
+
+/** `serialization.py:845`. Line 0 stands for a whole file, as in some imports. */
+export function formatSite(site: Site): string {
+  return site.line > 0 ? `${baseName(site.file)}:${site.line}` : baseName(site.file);
+}

@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
+
+    from ..engines.engine import Engine
+    from ..source.source_files import SourceFiles
+
+
+class Subject:
+    """What a walk of the heap needs to know about the process under study."""
+
+    def __init__(
+        self,
+        *,
+        files: SourceFiles,
+        engine: Engine,
+        live: dict[int, list[int]],
+        is_import: Callable[[int], bool],
+        device_stack_of: Callable[[object], int | None],
+        snapshot: Callable[[], None],
+        helper_thread: int | None,
+        own: object,
+        guppy: str | None,
+    ) -> None:
+        self.files, self.engine = files, engine
+        #: Bytes and blocks by `stack * 4 + kind of memory`. `snapshot` brings them up to date.
+        self.live, self.snapshot = live, snapshot
+        #: Whether a stack is that of a library's import.
+        self.is_import = is_import
+        self.device_stack_of = device_stack_of
+        self.helper_thread = helper_thread
+        #: The object from which all of the helper's own are reached.
+        self.own = own
+        #: As `Config.guppy`.
+        self.guppy = guppy

@@ -1,0 +1,1 @@
+"""One process's recording: when to look, and what is written."""

@@ -1,0 +1,106 @@
+from __future__ import annotations
+
+from _thread import RLock
+from json import JSONEncoder
+from os import getpid
+from time import monotonic, time
+
+from ..engines.engine import NO_STACK, Changes
+from ..source.source_files import SourceFiles
+from ..system.file_access import append_to_file
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_MAX_UNWRITTEN_BYTES = 16 << 20
+
+encode_json = JSONEncoder(separators=(",", ":"), check_circular=False).encode
+
+
+class Recorder:
+    """Appends one process's records to the run file. docs/run-file.md describes them."""
+
+    def __init__(self, run_file: str, files: SourceFiles, process: dict[str, Any]) -> None:
+        self._run_file = run_file
+        self._files = files
+        # The wall clock lines up several hosts, and the monotonic one keeps it from jumping.
+        self._clock_offset = time() - monotonic()
+        self.key = f"{getpid()}-{hash((process['host'], self._clock_offset)) & 0xFFFFFF:x}"
+        self._queued: list[str] = []
+        # Any thread may write, and a record must not overtake the one that defines its stacks.
+        self._lock = RLock()
+        self._file_ids: dict[str, int] = {}
+        self._frames: dict[int, tuple[str, int, str]] = {}
+        self._parents: dict[int, int] = {}
+        self._frame_of_stack: dict[int, int] = {}
+        self._notes: set[str] = set()
+        self.queue("process", process)
+
+    def queue(self, kind: str, fields: dict[str, Any]) -> None:
+        """The record goes out with the next `write`."""
+        now = round(monotonic() + self._clock_offset, 5)
+        line = encode_json({"type": kind, "p": self.key, "t": now, **fields})
+        with self._lock:
+            self._queued.append(line)
+
+    def write(self, kind: str, fields: dict[str, Any]) -> None:
+        self.queue(kind, fields)
+        self.flush()
+
+    def flush(self) -> None:
+        with self._lock:
+            if not self._queued:
+                return
+            # One write, so that processes do not interleave. The first newline ends a line that a kill cut short.
+            unwritten = bytearray("\n".join(["", *self._queued, ""]), "ascii")
+            try:
+                append_to_file(self._run_file, unwritten)
+                self._queued = []
+            except OSError:
+                # The disk may be full for a moment only. Samples are differences, so each must get out, and only once.
+                unfinished = sum(1 for line in unwritten.split(b"\n") if line)
+                del self._queued[: len(self._queued) - unfinished]
+                if sum(map(len, self._queued)) > _MAX_UNWRITTEN_BYTES:
+                    self._queued = []
+                    raise
+
+    def note(self, text: str) -> None:
+        if text not in self._notes:
+            self._notes.add(text)
+            self.write("note", {"text": text})
+
+    def define(self, changes: Changes) -> None:
+        """Queues the frames and stacks that later records will refer to."""
+        if not changes.frames and not changes.stacks:
+            return
+        new_files, frames = [], []
+        for frame_id, path, line, function in changes.frames:
+            file_id = self._file_ids.get(path)
+            if file_id is None:
+                file_id = self._file_ids[path] = len(self._file_ids)
+                files = self._files
+                new_files.append((file_id, files.absolute(path), files.is_user(path), files.checksum(path)))
+            frames.append((frame_id, file_id, line, function))
+            self._frames[frame_id] = (path, line, function)
+        ids = changes.stacks[0::3]
+        self._parents.update(zip(ids, changes.stacks[1::3]))
+        self._frame_of_stack.update(zip(ids, changes.stacks[2::3]))
+        self.queue("stacks", {"files": new_files, "frames": frames, "stacks": changes.stacks})
+
+    def frames_of(self, stack: int) -> list[tuple[str, int, str]]:
+        """File, line and function, innermost first."""
+        frames = []
+        while stack != NO_STACK and stack in self._parents:
+            frames.append(self._frames[self._frame_of_stack[stack]])
+            stack = self._parents[stack]
+        return frames
+
+    def is_import(self, stack: int) -> bool:
+        """Both engines end a stack where a library's import begins."""
+        frame = self._frames.get(self._frame_of_stack.get(stack, NO_STACK))
+        return frame is not None and frame[0].startswith("<frozen importlib.")
+
+    def own_bytes(self) -> int:
+        """Roughly, from what a dict entry with its ints takes."""
+        return 200 * len(self._parents) + 250 * len(self._frames)

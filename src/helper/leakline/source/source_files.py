@@ -1,0 +1,82 @@
+from __future__ import annotations
+
+import os
+import site
+import sys
+from binascii import crc32
+from os import getcwd, stat
+from os.path import dirname, isabs, join, normcase, normpath, realpath
+from stat import S_ISREG
+
+from ..system.file_access import read_file
+
+_HELPER_FOLDER = dirname(dirname(dirname(__file__)))
+_OWN_FOLDERS = tuple(join(_HELPER_FOLDER, name, "") for name in ("leakline", "boot"))
+_LIBRARY_FOLDER_NAMES = tuple(os.sep + name + os.sep for name in ("site-packages", "dist-packages", "__pypackages__"))
+_MAX_REMEMBERED = 20_000
+
+
+class SourceFiles:
+    """Tells the user's files from libraries and from the helper."""
+
+    def __init__(self) -> None:
+        roots = [dirname(os.__file__), dirname(sys.executable or os.__file__)]
+        roots += [site.USER_SITE] if site.USER_SITE else []
+        # Python on Windows lies at the top of its installation, which may well be the user's project.
+        if sys.platform == "win32":
+            roots[1] = join(sys.prefix, "Scripts")
+        self._library_roots = tuple({normcase(form(root)) + os.sep for root in roots for form in (normpath, realpath)})
+        self._start_folder = _current_folder()
+        self._is_user: dict[str, bool] = {}
+
+    def absolute(self, path: str) -> str:
+        """Before 3.9 the script's own path is relative to the folder that the program started in."""
+        if path.startswith("<") or not path:
+            return path
+        return normpath(path if isabs(path) else join(self._start_folder, path))
+
+    def is_own(self, path: str) -> bool:
+        return path.startswith(_OWN_FOLDERS)
+
+    def is_user(self, path: str) -> bool:
+        known = self._is_user.get(path)
+        if known is None:
+            if len(self._is_user) > _MAX_REMEMBERED:
+                self._is_user.clear()
+            known = self._is_user[path] = self._judge(path)
+        return known
+
+    def _judge(self, path: str) -> bool:
+        if path.startswith("<") or self.is_own(path):
+            return False
+        # Most paths are a library's, and tidying each takes far longer than this.
+        if ".." not in path and self._is_library(path):
+            return False
+        full = normcase(self.absolute(path))
+        # Templates and Cython modules give names of files that do not exist.
+        return not self._is_library(full) and _is_file(full)
+
+    def _is_library(self, path: str) -> bool:
+        return path.startswith(self._library_roots) or any(name in path for name in _LIBRARY_FOLDER_NAMES)
+
+    def checksum(self, path: str) -> int | None:
+        content = read_file(self.absolute(path)) if self.is_user(path) else None
+        return None if content is None else crc32(content.replace(b"\r", b""))
+
+    def lines(self, path: str) -> list[bytes]:
+        content = None if path.startswith("<") else read_file(self.absolute(path))
+        return content.lstrip(b"\xef\xbb\xbf").splitlines() if content else []
+
+
+def _is_file(path: str) -> bool:
+    try:
+        return S_ISREG(stat(path).st_mode)
+    except (OSError, ValueError):
+        return False
+
+
+def _current_folder() -> str:
+    try:
+        return getcwd()
+    except OSError:
+        return ""

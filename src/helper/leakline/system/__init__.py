@@ -1,0 +1,1 @@
+"""What the operating system and the interpreter tell, and how to reach them."""

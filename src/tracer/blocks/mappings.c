@@ -1,0 +1,98 @@
+#include "mappings.h"
+
+#include "../stacks/walk.h"
+
+/// Only reserved when `stack` is 0.
+typedef struct {
+  uintptr_t start, end;
+  uint32_t stack;
+  Total total;
+} Mapping;
+
+Lock mappings_lock;
+/// Highest address first. Linux hands addresses out downwards, so most changes are at the end.
+static Mapping *mappings;
+static size_t mappings_size, mapping_count;
+
+/// The index of the highest mapping that starts below an address.
+static size_t first_below(uintptr_t address) {
+  size_t low = 0, high = mapping_count;
+  while (low < high) {
+    size_t middle = (low + high) / 2;
+    if (mappings[middle].start < address) high = middle;
+    else low = middle + 1;
+  }
+  return low;
+}
+
+static Mapping *mapping_around(uintptr_t address) {
+  size_t index = first_below(address + 1);
+  return index < mapping_count && address < mappings[index].end ? &mappings[index] : NULL;
+}
+
+static MappingState state_of(const Mapping *mapping) {
+  return !mapping ? MAPPING_UNKNOWN : mapping->stack ? MAPPING_USABLE : MAPPING_RESERVED;
+}
+
+static void count_mapping(const Mapping *mapping, int64_t bytes, int blocks) {
+  if (mapping->stack) count_shared(mapping->stack, mapping->total, bytes, blocks);
+}
+
+static bool open_gap(size_t index) {
+  if (!system_grow((void **)&mappings, &mappings_size, (mapping_count + 1) * sizeof(Mapping))) return false;
+  for (size_t i = mapping_count++; i > index; i--) mappings[i] = mappings[i - 1];
+  return true;
+}
+
+/// Makes an address a boundary. With no room for that, the mapping around it will be dropped whole.
+static void split_at(uintptr_t address) {
+  size_t index = first_below(address);
+  if (index == mapping_count || mappings[index].end <= address || !open_gap(index)) return;
+  mappings[index].start = mappings[index + 1].end = address;
+  count_mapping(&mappings[index], 0, 1);
+}
+
+static void remove_range(uintptr_t start, uintptr_t end) {
+  split_at(start);
+  split_at(end);
+  size_t first = first_below(end), past = first;
+  for (; past < mapping_count && mappings[past].end > start; past++)
+    count_mapping(&mappings[past], -(int64_t)(mappings[past].end - mappings[past].start), -1);
+  if (past == first) return;
+  while (past < mapping_count) mappings[first++] = mappings[past++];
+  mapping_count = first;
+}
+
+void mappings_set(uintptr_t start, uintptr_t end, MappingState state) {
+  if (start >= end) return;
+  remove_range(start, end);
+  size_t index = first_below(end);
+  if (state == MAPPING_UNKNOWN || !open_gap(index)) return;
+  uint32_t stack = state == MAPPING_USABLE ? charge_calling_thread(end - start) : 0;
+  mappings[index] = (Mapping){start, end, stack, TOTAL_NATIVE};
+}
+
+void mappings_protect(uintptr_t start, uintptr_t end, MappingState state) {
+  for (size_t index; start < end && (index = first_below(end)) < mapping_count && mappings[index].end > start;) {
+    const Mapping *mapping = &mappings[index];
+    uintptr_t from = mapping->start > start ? mapping->start : start, to = mapping->end < end ? mapping->end : end;
+    if (state_of(mapping) != state) mappings_set(from, to, state);
+    end = from;
+  }
+}
+
+MappingState mappings_state_at(uintptr_t address) { return state_of(mapping_around(address)); }
+
+uint32_t mappings_disown(uintptr_t address) {
+  Mapping *mapping = mapping_around(address);
+  if (!mapping) return 0;
+  count_mapping(mapping, -(int64_t)(mapping->end - mapping->start), -1);
+  mapping->total = TOTAL_NONE;
+  return mapping->stack;
+}
+
+void mappings_reset(void) {
+  if (!mappings_lock.held) system_unmap(mappings, mappings_size, mappings_size);
+  mappings = NULL;
+  mappings_size = mapping_count = mappings_lock.held = 0;
+}

@@ -1,0 +1,37 @@
+// The bodies of hooks on allocators that may be called without the GIL.
+#pragma once
+#include "../blocks/shared_blocks.h"
+#include "../stacks/walk.h"
+
+INLINE bool is_outermost_call(void) { return __atomic_load_n(&recording, __ATOMIC_ACQUIRE) && !inside_allocator(); }
+
+// Our entry for a block is often not in the cache, nor is the block. The prefetches let the two waits overlap.
+#define TRACE_ALLOCATION(total, size, call)                                                                            \
+  ({                                                                                                                   \
+    bool outermost_ = is_outermost_call();                                                                             \
+    enter_allocator();                                                                                                 \
+    void *block_ = (call);                                                                                             \
+    __builtin_prefetch(block_, 1);                                                                                     \
+    if (outermost_ && block_) record_for_calling_thread((uintptr_t)block_, (size), (total));                           \
+    leave_allocator();                                                                                                 \
+    block_;                                                                                                            \
+  })
+
+// The old block leaves the table first: once it is freed, another thread may be given its address.
+#define TRACE_REALLOCATION(kind, old, wanted, call)                                                                    \
+  ({                                                                                                                   \
+    SharedBlock old_ = (old) && is_outermost_call() ? shared_remove((uintptr_t)(old)) : (SharedBlock){0};              \
+    void *moved_ = TRACE_ALLOCATION(kind, wanted, call);                                                               \
+    bool stays_ = !moved_ && (wanted) != 0 && old_.stack && old_.total != TOTAL_NONE;                                  \
+    if (stays_) record_for_calling_thread((uintptr_t)(old), old_.size, old_.total);                                    \
+    moved_;                                                                                                            \
+  })
+
+#define TRACE_RELEASE(block, call)                                                                                     \
+  do {                                                                                                                 \
+    __builtin_prefetch((void *)((uintptr_t)(block) - sizeof(size_t)), 1);                                              \
+    if ((block) && is_outermost_call()) shared_remove((uintptr_t)(block));                                             \
+    enter_allocator();                                                                                                 \
+    (call);                                                                                                            \
+    leave_allocator();                                                                                                 \
+  } while (0)
