@@ -73,8 +73,16 @@ function install(built, destination) {
   renameSync(`${destination}.new`, destination);
 }
 
+/** All of them, unless LEAKLINE_TRACER_TARGETS lists some, such as `linux-x64.so,win32-x64.dll`. */
+function wantedTargets() {
+  const names = process.env.LEAKLINE_TRACER_TARGETS?.split(",") ?? Object.keys(TARGETS);
+  const unknown = names.find((name) => !(name in TARGETS));
+  if (unknown === undefined) return names;
+  throw new Error(`LEAKLINE_TRACER_TARGETS names "${unknown}". Choose from ${Object.keys(TARGETS).join(", ")}.`);
+}
+
 /** Leakline works without the tracer, so a failure is only a warning, except where nothing may be skipped. */
-export async function buildTracer(names = Object.keys(TARGETS)) {
+export async function buildTracer(names = wantedTargets()) {
   const built = join(cacheFolder, sourceHash());
   const waiting = [...names];
   const failures = new Map();
