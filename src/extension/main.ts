@@ -9,18 +9,18 @@ import { registerProfileCommands } from "./commands/profile";
 import { registerRunCommands } from "./commands/runs";
 import { registerVariantsCommands } from "./commands/variants";
 import { registerDebugging } from "./debugging/register";
-import { Decorations } from "./decorations";
 import type { Host } from "./host";
 import { LanguageServer } from "./language-client";
+import { completeRequest, profile, showLiveRun } from "./launching/profiler";
 import { log, showError } from "./log";
-import { Panels } from "./panels";
-import { completeRequest, profile, showLiveRun } from "./profiler";
-import { registerRunsView } from "./runs-view";
+import { Panels } from "./panels/panels";
+import { registerRunsView } from "./runs/runs-view";
+import { ShownRuns } from "./runs/shown-runs";
+import { registerStatusBar } from "./runs/status-bar";
+import { StoredRuns } from "./runs/stored-runs";
 import type { Services } from "./services";
-import { ShownRuns } from "./shown-runs";
-import { registerSourceLinks } from "./source-links";
-import { registerStatusBar } from "./status-bar";
-import { StoredRuns } from "./stored-runs";
+import { Decorations } from "./source/decorations";
+import { registerSourceLinks } from "./source/source-links";
 
 let active: Services | undefined;
 

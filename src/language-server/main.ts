@@ -12,13 +12,13 @@ import {
   type SetRunsParams,
   STEPS,
 } from "../protocol/language-server";
-import { codeLensesOf } from "./code-lenses";
-import { hoverText } from "./hover";
-import { stepChoices } from "./outline";
-import { keyOfUri, Placement, rangeOf } from "./placement";
+import { codeLensesOf } from "./features/code-lenses";
+import { hoverText } from "./features/hover";
+import { keyOfUri, Placement, rangeOf } from "./marks/placement";
 import { Publisher } from "./publisher";
-import { RecordedSources } from "./recorded-sources";
-import { RunSet } from "./run-set";
+import { RecordedSources } from "./runs/recorded-sources";
+import { RunSet } from "./runs/run-set";
+import { stepChoices } from "./source/outline";
 import { STANDALONE_COMMANDS, Standalone } from "./standalone";
 
 const connection = createConnection(process.stdin, process.stdout);

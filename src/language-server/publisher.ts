@@ -2,9 +2,9 @@
 import type { Connection, TextDocuments } from "vscode-languageserver";
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { ANNOTATIONS, type AnnotationsParams } from "../protocol/language-server";
-import { annotationsOf } from "./annotations";
-import { diagnosticsOf } from "./diagnostics";
-import { keyOfUri, type Placement } from "./placement";
+import { annotationsOf } from "./features/annotations";
+import { diagnosticsOf } from "./features/diagnostics";
+import { keyOfUri, type Placement } from "./marks/placement";
 
 const DELAY_MS = 60;
 

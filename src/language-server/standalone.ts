@@ -10,7 +10,7 @@ import { prepareLaunch } from "../runner/launch";
 import { describeRequest, requestToRepeat } from "../runner/recorded-command";
 import { startRecording } from "../runner/recording";
 import { reserveRunFile } from "../runner/store/run-file-writer";
-import type { RunSet } from "./run-set";
+import type { RunSet } from "./runs/run-set";
 
 export const STANDALONE_COMMANDS = [COMMANDS.profile, COMMANDS.rerun, COMMANDS.openRun];
 

@@ -1,9 +1,9 @@
 // Any two runs overlaid in the panel, or more in a table.
 import type { VariantResult } from "../../core/comparison/variant-table";
 import { withDistinctNames } from "../../core/comparison/variants";
+import { showVariantTable } from "../panels/variant-table";
+import type { ListedRun } from "../runs/stored-runs";
 import type { Services } from "../services";
-import type { ListedRun } from "../stored-runs";
-import { showVariantTable } from "../variant-table";
 import { type RunArgument, registerCommand, runFileOf } from "./register";
 import { pickRun } from "./runs";
 

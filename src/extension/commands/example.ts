@@ -2,7 +2,7 @@
 import { constants, copyFile, mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
-import { profile } from "../profiler";
+import { profile } from "../launching/profiler";
 import type { Services } from "../services";
 import { requireTrust } from "../workspace";
 import { registerCommand } from "./register";

@@ -9,7 +9,7 @@ import { renderHtml } from "../../formats/html";
 import { reportToMarkdown } from "../../formats/markdown";
 import { reasonFor } from "../../runner/store/file-errors";
 import { noticeText } from "../log";
-import { viewOf } from "../run-panel";
+import { viewOf } from "../panels/run-panel";
 import type { Services } from "../services";
 import { activeFolder } from "../workspace";
 import { answerTo, type RunArgument, registerCommand, runFileOf } from "./register";

@@ -3,7 +3,7 @@ import { homedir } from "node:os";
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { guppyStatus, installGuppy } from "../../runner/python/guppy";
-import { pythonFor } from "../interpreter";
+import { pythonFor } from "../launching/interpreter";
 import { withCancellableProgress } from "../progress";
 import type { Services } from "../services";
 import { setting } from "../settings";

@@ -7,7 +7,7 @@ import * as vscode from "vscode";
 import { UserError } from "../../core/user-error";
 import { baseName } from "../../core/wording/units";
 import { importEvidence } from "../../runner/store/import-evidence";
-import { pythonFor } from "../interpreter";
+import { pythonFor } from "../launching/interpreter";
 import type { Services } from "../services";
 import { activeFolder, workspaceFolders } from "../workspace";
 import { storeNewRun } from "./new-run";

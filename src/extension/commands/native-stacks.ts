@@ -2,7 +2,7 @@
 import * as vscode from "vscode";
 import { COMMANDS } from "../../protocol/language-server";
 import { recordNativeStacks } from "../../runner/python/memray";
-import { completeRequest } from "../profiler";
+import { completeRequest } from "../launching/profiler";
 import { withCancellableProgress } from "../progress";
 import type { Services } from "../services";
 import { storeNewRun } from "./new-run";

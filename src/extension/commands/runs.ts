@@ -5,9 +5,9 @@ import { formatBytes, formatQuantity } from "../../core/wording/units";
 import { COMMANDS } from "../../protocol/language-server";
 import type { LiveRun } from "../host";
 import { noticeText } from "../log";
-import { openSource } from "../open-source";
+import { formatWhen, type ListedRun } from "../runs/stored-runs";
 import type { Services } from "../services";
-import { formatWhen, type ListedRun } from "../stored-runs";
+import { openSource } from "../source/open-source";
 import { answerTo, type RunArgument, registerCommand, runFileOf } from "./register";
 
 export function registerRunCommands(services: Services): void {

@@ -5,14 +5,14 @@ import { UserError } from "../../core/user-error";
 import { baseName } from "../../core/wording/units";
 import type { LaunchRequest } from "../../protocol/launch";
 import { runVariants } from "../../runner/variants";
-import { record } from "../profiler";
+import { record } from "../launching/profiler";
+import { showVariantTable } from "../panels/variant-table";
 import { withCancellableProgress } from "../progress";
 import type { Services } from "../services";
-import { parseVariantLine } from "../variant-line";
-import { showVariantTable } from "../variant-table";
 import { requireTrust } from "../workspace";
 import { requestForScript } from "./profile";
 import { answerTo, registerCommand } from "./register";
+import { parseVariantLine } from "./variant-line";
 
 const LAST_LINE_KEY = "variants";
 

@@ -1,0 +1,158 @@
+// The hover of a marked line: figures, trend, holder, what to do, and the call stack as links.
+
+import type { Finding, Report, Trend } from "../../core/model/report";
+import { type Frame, type Site, siteKey } from "../../core/model/stacks";
+import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
+import { formatCount, formatGrowth, formatQuantity, formatRate, formatSite } from "../../core/wording/units";
+import { COMMANDS } from "../../protocol/language-server";
+import { type GrowthReason, type Reason, textOf } from "../marks/marks";
+import type { PlacedMark, Placement } from "../marks/placement";
+import { code, commandLink, link, plain, prose } from "./markdown";
+
+const MAX_REASONS = 3;
+const MAX_SITES = 4;
+const MAX_FRAMES = 8;
+
+const TITLES: Record<Trend, string> = {
+  leak: "Leak",
+  kept: "Kept, no leak",
+  undecided: "Undecided",
+  bounded: "Bounded, no leak",
+  garbage: "Garbage, no leak",
+  "one-off": "One step, no leak",
+  released: "Released, no leak",
+};
+
+/** Only the extension can follow a link to a command, so other editors get none. */
+export function hoverText(placed: PlacedMark, placement: Placement, withCommands: boolean): string {
+  const { run, report } = placed.owner;
+  const writer = new HoverWriter(report, (site) => {
+    const place = placement.locate(run, site);
+    return place ? link(formatSite({ ...site, line: place.line + 1 }), `${place.uri}#L${place.line + 1}`) : null;
+  });
+  const { reasons } = placed.mark;
+  const sections = reasons.slice(0, MAX_REASONS).map((reason) => {
+    const paragraphs = writer.paragraphs(reason);
+    // Above the lists, which the reader may have to scroll to.
+    if (withCommands && reason.role === "growth") paragraphs.splice(1, 0, actions(reason.finding, report, run.runFile));
+    return paragraphs.filter(Boolean).join("\n\n");
+  });
+  if (reasons.length > MAX_REASONS) sections.push(`The panel has ${reasons.length - MAX_REASONS} more for this line.`);
+  if (placed.stale) sections.unshift("*The file has changed since this run. Rerun to measure it again.*");
+  return sections.join("\n\n---\n\n");
+}
+
+function actions(finding: Finding, report: Report, runFile: string): string {
+  const links = [commandLink("Show in panel", COMMANDS.showPanel, runFile, finding.id)];
+  if (report.run.command) {
+    links.push(commandLink("Rerun", COMMANDS.rerun, runFile));
+    if (report.engine !== "tracemalloc") {
+      links.push(commandLink("Rerun with tracemalloc", COMMANDS.rerunWithTracemalloc, runFile));
+    }
+    if (finding.memory === "native") {
+      links.push(commandLink("Rerun with native stacks", COMMANDS.rerunWithNativeStacks, runFile, finding.id));
+    }
+  }
+  return links.join(" · ");
+}
+
+class HoverWriter {
+  constructor(
+    private readonly report: Report,
+    private readonly linkTo: (site: Site) => string | null,
+  ) {}
+
+  paragraphs(reason: Reason): (string | null)[] {
+    if (reason.role === "compilation") {
+      const { count, warning } = reason.compilations;
+      const title = `**Compiles again and again** · ${plain(textOf([reason]))} · ${formatCount(count)} in all`;
+      return [title, warning && prose(warning.explanation), this.hint(warning?.hint ?? null)];
+    }
+    const { finding } = reason;
+    if (reason.role === "holder") {
+      const main = mainSiteOf(finding);
+      const from = main && `It keeps what ${this.site(main)} allocates: ${plain(formatRate(finding))}.`;
+      return [`${code(containerOf(finding))} **${plain(textOf([reason]))}**`, from, this.hint(finding.hint)];
+    }
+    if (reason.role === "fixed") {
+      const held = finding.heldBy ? ` It was held by ${this.holderName(finding)}.` : "";
+      return [`**Fixed** · the earlier run leaked ${plain(formatRate(reason.growth))} here.${held}`];
+    }
+    return this.growth(reason);
+  }
+
+  private growth({ finding, growth, site, change }: GrowthReason): (string | null)[] {
+    const main = mainSiteOf(finding);
+    const facts = [
+      site && main && site !== main ? `Part of the growth at ${this.site(main)}.` : null,
+      finding.heldBy && `**Held by** ${this.holderName(finding)}${this.definition(finding)}`,
+      finding.types.length > 0 ? `**Grows** ${this.types(finding)}` : null,
+      change && change.change !== "unknown" ? `**Since the earlier run** ${plain(change.text)}` : null,
+    ];
+    const title = `**${TITLES[finding.trend]}** · ${plain(formatGrowth(growth))}`;
+    return [
+      [title, ...facts].filter(Boolean).join("  \n"),
+      prose(finding.explanation),
+      this.hint(finding.hint),
+      site ? null : this.sites(finding),
+      this.stack((site ?? finding.sites[0])?.stack ?? []),
+      this.report.loop?.file ? `Iterations are counted at ${this.site(this.report.loop)}.` : null,
+    ];
+  }
+
+  private holderName({ holder, heldBy }: Finding): string {
+    return holder?.kind === "path" ? code(heldBy ?? "") : plain(heldBy ?? "");
+  }
+
+  private definition({ holder }: Finding): string {
+    return holder?.definition ? `, defined at ${this.site(holder.definition)}` : "";
+  }
+
+  private types({ types }: Finding): string {
+    const rate = (count: number | null) => (count === null ? "" : ` (${formatCount(count)} / iteration)`);
+    return types
+      .slice(0, 3)
+      .map(({ type, countPerIteration }) => code(type) + rate(countPerIteration))
+      .join(", ");
+  }
+
+  private hint(hint: string | null): string | null {
+    return hint && `**What to do** ${prose(hint)}`;
+  }
+
+  private sites({ sites, userSite }: Finding): string | null {
+    if (sites.every((site) => userSite && siteKey(site) === siteKey(userSite))) return null;
+    const rows = sites.slice(0, MAX_SITES).map((site) => `- ${this.frame(site)} ${plain(formatRate(site))}`);
+    if (sites.length > MAX_SITES) rows.push(`- and ${formatQuantity(sites.length - MAX_SITES, "more line")}`);
+    return `**Allocated at**\n\n${rows.join("\n")}`;
+  }
+
+  /** A long stack keeps its innermost frames and the user's own. */
+  private stack(stack: Frame[]): string | null {
+    if (stack.length < 2) return null;
+    const rows: string[] = [];
+    let shown = 0;
+    let skipped = 0;
+    const noteSkipped = () => {
+      if (skipped > 0) rows.push(`- *${formatQuantity(skipped, "more frame")}*`);
+      skipped = 0;
+    };
+    for (const [depth, frame] of stack.entries()) {
+      if (shown < MAX_FRAMES && (stack.length <= MAX_FRAMES || depth < MAX_FRAMES / 2 || frame.isUser)) {
+        noteSkipped();
+        rows.push(`- ${this.frame(frame)}`);
+        shown++;
+      } else skipped++;
+    }
+    noteSkipped();
+    return `**Call stack**, innermost first\n\n${rows.join("\n")}`;
+  }
+
+  private frame(frame: Frame): string {
+    return frame.function ? `${this.site(frame)} in ${code(frame.function)}` : this.site(frame);
+  }
+
+  private site(site: Site): string {
+    return this.linkTo(site) ?? plain(formatSite(site));
+  }
+}

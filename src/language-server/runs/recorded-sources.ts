@@ -1,0 +1,65 @@
+// The text of a file as it was when a run was recorded. Run files hold only its checksum.
+import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { baseName } from "../../core/wording/units";
+import { checksumOf } from "../../runner/store/path-mapping";
+import { isLocalPath } from "../source/file-identity";
+import { splitLines } from "../source/line-map";
+
+const MAX_SOURCE_BYTES = 4 * 1024 * 1024;
+const MAX_COPIES = 200;
+
+export class RecordedSources {
+  /** Without a folder, a file is known only while the disk still has it as recorded. */
+  constructor(private readonly folder: string | undefined) {}
+
+  /** Null when that text is lost. With no checksum, as for a library's file, the disk is believed. */
+  linesOf(path: string, checksum: number | null): string[] | null {
+    const onDisk = readSource(path);
+    if (checksum === null) return onDisk && decode(onDisk);
+    const copy = this.folder && join(this.folder, `${checksum}-${baseName(path).replace(/[^\w.-]/g, "_")}.txt`);
+    if (onDisk && checksumOf(onDisk) === checksum) {
+      if (copy) this.keep(copy, onDisk);
+      return decode(onDisk);
+    }
+    const kept = copy ? readSource(copy) : null;
+    return kept && decode(kept);
+  }
+
+  private keep(copy: string, bytes: Buffer): void {
+    const folder = this.folder as string;
+    try {
+      mkdirSync(folder, { recursive: true });
+      writeFileSync(copy, bytes);
+      const copies = readdirSync(folder).map((name) => join(folder, name));
+      if (copies.length <= MAX_COPIES) return;
+      const byAge = copies.map((path) => ({ path, time: statSync(path).mtimeMs })).sort((a, b) => b.time - a.time);
+      for (const { path } of byAge.slice(MAX_COPIES)) rmSync(path);
+    } catch {
+      // On a full disk, marks are merely flagged as stale where they could have moved.
+    }
+  }
+}
+
+export function linesOnDisk(path: string): string[] | null {
+  const bytes = readSource(path);
+  return bytes && decode(bytes);
+}
+
+/** A run file may name anything, such as a pipe or /dev/zero. */
+function readSource(path: string): Buffer | null {
+  try {
+    const facts = isLocalPath(path) ? statSync(path) : null;
+    return facts?.isFile() && facts.size <= MAX_SOURCE_BYTES ? readFileSync(path) : null;
+  } catch {
+    return null;
+  }
+}
+
+function decode(bytes: Buffer): string[] {
+  try {
+    return splitLines(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
+  } catch {
+    return splitLines(bytes.toString("latin1"));
+  }
+}

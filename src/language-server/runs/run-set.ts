@@ -1,0 +1,130 @@
+// The runs that the client has chosen, each with its comparison and its marks.
+import { type Comparison, compareReports } from "../../core/comparison/comparison";
+import type { Report } from "../../core/model/report";
+import type { Site } from "../../core/model/stacks";
+import type { AnalysedRun, RunChoice } from "../../protocol/language-server";
+import { createPathMapper } from "../../runner/store/path-mapping";
+import { type Mark, marksOf } from "../marks/marks";
+import { asInWorkspace, fileKey } from "../source/file-identity";
+import { type LineMap, mapLines } from "../source/line-map";
+import { OpenRun } from "./open-run";
+import type { RecordedSources } from "./recorded-sources";
+
+export interface MarkedRun {
+  run: Pick<OpenRun, "runFile" | "live" | "recordedLines">;
+  report: Report;
+  /** By `fileKey`. */
+  marks: Map<string, Mark[]>;
+}
+
+/** Early in a run every leak looks cured. */
+const NOT_YET: Comparison = { summary: "The runs are compared when this one ends.", changes: [] };
+
+export class RunSet {
+  workspaceFolders: string[] = [];
+  private choices: RunChoice[] = [];
+  private readonly open = new Map<string, OpenRun>();
+  private readonly results = new Map<string, MarkedRun>();
+
+  constructor(
+    private readonly sources: RecordedSources,
+    private readonly listener: { analysed(run: AnalysedRun): void; marksChanged(): void },
+  ) {}
+
+  /** The most recently chosen last. */
+  get marked(): MarkedRun[] {
+    return this.choices.flatMap(({ runFile, marked }) => (marked && this.results.get(runFile)) || []);
+  }
+
+  find(runFile: string): OpenRun | undefined {
+    return this.open.get(runFile);
+  }
+
+  choose(choices: RunChoice[]): void {
+    const earlier = this.choices;
+    this.choices = choices;
+    const needed = new Set(choices.flatMap(({ runFile, baseline }) => [runFile, baseline]));
+    for (const [runFile, run] of this.open) {
+      if (needed.has(runFile)) continue;
+      run.close();
+      this.open.delete(runFile);
+      this.results.delete(runFile);
+    }
+    for (const choice of choices) {
+      const run = this.ensureOpen(choice.runFile, choice.live, choice.libraryRoots);
+      if (run.live && !choice.live) void run.finish();
+    }
+    for (const choice of choices) {
+      if (choice.baseline) this.ensureOpen(choice.baseline, false, choice.libraryRoots);
+      if (earlier.find(({ runFile }) => runFile === choice.runFile)?.baseline !== choice.baseline)
+        this.conclude(choice);
+    }
+    this.listener.marksChanged();
+  }
+
+  private ensureOpen(runFile: string, live: boolean, libraryRoots: string[]): OpenRun {
+    const known = this.open.get(runFile);
+    if (known) return known;
+    const { workspaceFolders } = this;
+    const findLocally = createPathMapper({ workspaceFolders, libraryRoots });
+    const mapPath = (recorded: string) => asInWorkspace(findLocally(recorded), workspaceFolders);
+    const run = new OpenRun(runFile, live, { mapPath }, this.sources, () => {
+      for (const choice of this.choices) {
+        if (choice.runFile === runFile || choice.baseline === runFile) this.conclude(choice);
+      }
+      this.listener.marksChanged();
+    });
+    this.open.set(runFile, run);
+    return run;
+  }
+
+  private conclude({ runFile, baseline: baselineFile }: RunChoice): void {
+    const run = this.open.get(runFile);
+    const earlier = baselineFile ? this.open.get(baselineFile) : undefined;
+    if (!run || !(run.analysis || run.error)) return;
+    // A verdict that changed to "fixed" a moment after it was shown would be announced twice.
+    if (earlier && !earlier.analysis && !earlier.error && !run.live) return;
+
+    const { live, analysis, error, changedFiles } = run;
+    let baseline: AnalysedRun["baseline"] = null;
+    if (analysis) {
+      const { report } = analysis;
+      const moved = earlier ? lineMapBetween(earlier, run) : () => undefined;
+      if (earlier?.analysis) {
+        const lineMap = (file: string, line: number) => {
+          const found = moved({ file, line });
+          return found && (found.deleted ? null : found.line);
+        };
+        const comparison = live ? NOT_YET : compareReports(earlier.analysis.report, report, lineMap);
+        baseline = { runFile: earlier.runFile, analysis: earlier.analysis, comparison };
+      }
+      const place = (site: Site) => ({ file: site.file, line: moved(site)?.line ?? site.line });
+      const marks = byFile(marksOf(report, baseline?.comparison ?? null, place));
+      for (const { path } of report.run.userFiles) {
+        if (marks.has(fileKey(path)) || path === report.loop?.file) run.recordedLines(path);
+      }
+      this.results.set(runFile, { run, report, marks });
+    }
+    this.listener.analysed({ runFile, live, analysis, error, baseline, changedFiles });
+  }
+}
+
+function lineMapBetween(earlier: OpenRun, later: OpenRun): (site: Site) => ReturnType<LineMap["find"]> | undefined {
+  const maps = new Map<string, LineMap | null>();
+  return ({ file, line }) => {
+    if (!maps.has(file)) {
+      const [before, after] = [earlier.recordedLines(file), later.recordedLines(file)];
+      maps.set(file, before && after && mapLines(before, after));
+    }
+    return maps.get(file)?.find(line);
+  };
+}
+
+function byFile(marks: Mark[]): Map<string, Mark[]> {
+  const files = new Map<string, Mark[]>();
+  for (const mark of marks) {
+    const key = fileKey(mark.file);
+    if (files.get(key)?.push(mark) === undefined) files.set(key, [mark]);
+  }
+  return files;
+}

@@ -1,0 +1,45 @@
+// Where a Python file starts running, and what in it could count as an iteration.
+import { parser } from "@lezer/python";
+import type { TextDocument } from "vscode-languageserver-textdocument";
+import type { StepChoice } from "../../protocol/language-server";
+
+const MAIN_GUARD = /^if\s*\(?\s*(__name__\s*==\s*(['"])__main__\2|(['"])__main__\3\s*==\s*__name__)/m;
+const LOOPS = new Set(["ForStatement", "WhileStatement"]);
+const DEFINITIONS = new Set(["FunctionDefinition", "ClassDefinition"]);
+/** Larger files are generated data, and parsing them on each edit would delay the marks. */
+const MAX_LENGTH = 1_000_000;
+
+/** The line, from 0, of the main guard, or else of the last outermost loop that runs when the file does. */
+export function entryLine(document: TextDocument): number | null {
+  const text = document.getText();
+  if (text.length > MAX_LENGTH) return null;
+  let guard: number | undefined;
+  let loop: number | undefined;
+  parser.parse(text).iterate({
+    enter({ name, from }) {
+      if (name === "IfStatement" && MAIN_GUARD.exec(text.slice(from, from + 80))?.index === 0) guard ??= from;
+      if (LOOPS.has(name)) loop = from;
+      return !LOOPS.has(name) && !DEFINITIONS.has(name);
+    },
+  });
+  const offset = guard ?? loop;
+  return offset === undefined ? null : document.positionAt(offset).line;
+}
+
+export function stepChoices(document: TextDocument): StepChoice[] {
+  const text = document.getText();
+  const choices: StepChoice[] = [];
+  parser.parse(text).iterate({
+    enter({ name, from, to }) {
+      if (!LOOPS.has(name) && name !== "FunctionDefinition") return;
+      const source = text.slice(from, to).trimEnd();
+      choices.push({
+        kind: LOOPS.has(name) ? "loop" : "function",
+        line: document.positionAt(from).line + 1,
+        endLine: document.positionAt(from + source.length).line + 1,
+        text: source.split(/[\r\n]/, 1)[0] ?? "",
+      });
+    },
+  });
+  return choices;
+}
