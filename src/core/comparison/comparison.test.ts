@@ -45,12 +45,12 @@ describe("what became of a leak", () => {
     expect(changes([LEAK], [{ ...slowing, holder }])).toEqual(["fixed"]);
   });
 
-  it("is not called fixed by a run too short for it to add up", () => {
+  it("is not fixed by a run that did not get about as far", () => {
     const withIterations = (findings: Finding[], iterations: number) =>
       reportWith(findings, { loop: { file: "/work/train.py", line: 10, iterations } });
-    const verdictAfter = (iterations: number) => texts(withIterations([LEAK], 9000), withIterations([], iterations));
-    expect(verdictAfter(8)).toEqual([expect.stringMatching(/^cannot tell.*too short/)]);
-    expect(verdictAfter(500)).toEqual(["fixed: was +56 B / iteration"]);
+    const textAfter = (iterations: number) => texts(withIterations([LEAK], 9000), withIterations([], iterations));
+    expect(textAfter(500)).toEqual([expect.stringMatching(/^cannot tell.*only 500 of 9,000 iterations/)]);
+    expect(textAfter(8000)).toEqual(["fixed: was +56 B / iteration"]);
   });
 
   it("is new only if the earlier run could have shown it", () => {
@@ -124,9 +124,9 @@ describe("no cure is claimed", () => {
 
   it.each([
     ["is inconclusive", reportWith([], { verdict: "inconclusive" })],
-    ["failed part of the way through", reportWith([], short, ended(1))],
-    ["has not got as far", reportWith([], { ...short, complete: false }, { exit: null })],
-    ["did not reach the loop", reportWith([], { loop: null }, { seconds: 1 })],
+    ["failed", reportWith([], short, ended(1))],
+    ["got through only 40 of 1,000 iterations", reportWith([], { ...short, complete: false }, { exit: null })],
+    ["did not reach the code that leaks", reportWith([], { loop: null }, { seconds: 1 })],
     ["is of another program", reportWith([], {}, { command: commandOf("/work/serve.py") })],
     ["lists only its largest lines", reportWith([], { engine: "imported tracemalloc text" }, { command: null })],
   ])("when the later run %s", (reason, after) => {

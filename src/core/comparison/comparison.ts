@@ -1,52 +1,95 @@
 // What became of each leak between two runs. "Fixed" is claimed only where the later run could have shown the leak.
-import { SMALLEST_RISE } from "../growth/shape";
-import type { Finding, Growth, Report } from "../model/report";
-import { baseName, formatQuantity, formatRate } from "../wording/units";
+import type { Finding, Report } from "../model/report";
+import { describeChange, describePeakChange, OTHER_PROGRAMS, summariseChanges } from "../wording/comparison";
+import type { Change, Comparison, Doubt, FindingChange, PeakChange } from "./changes";
+import { doubtAboutAbsence, doubtAboutEnding } from "./doubts";
 import { type LineMap, matchFindings } from "./finding-match";
+import { differenceInSetUp, isSameProgram } from "./same-program";
 
-export type { LineMap };
-export type Change = "fixed" | "smaller" | "unchanged" | "larger" | "new" | "unknown";
+export type { Comparison, FindingChange, LineMap };
 
-/** One leak before and after. "unknown" means that the two runs cannot tell, and `text` says why. */
-export interface FindingChange {
-  change: Change;
-  before: Finding | null;
-  after: Finding | null;
-  /** For people: `fixed: was +56 B / iteration`. */
-  text: string;
-}
+/** Two runs of one program differ by about this factor: containers grow in steps. Time is noisier than counts. */
+const SAME_WITHIN = { iteration: 1.15, second: 1.5, peak: 1.1 };
+/** What is left of a rate when a leak has been cured, at the most. */
+const CURED_SHARE = 0.25;
 
-export interface Comparison {
-  summary: string;
-  changes: FindingChange[];
-}
-
-/** Two runs of one program differ by about this much: containers grow in steps. Time is noisier than iterations. */
-const SAME_RATE_WITHIN = { iteration: 1.15, second: 1.5 };
-/** Some times the smallest rise that counts as growth, since the warm-up is not judged. */
-const SURELY_SEEN_BYTES = 4 * SMALLEST_RISE;
-
+/** `before` is the baseline; `inTimeOrder` puts two runs that the user chose in that order. */
 export function compareReports(before: Report, after: Report, lineMap?: LineMap): Comparison {
-  const related = areRelated(before, after);
-  const lines = withUnchangedFiles(before, after, lineMap);
-  const pairs = related ? matchFindings(before.findings, after.findings, lines) : new Map<Finding, Finding>();
-  const changes: FindingChange[] = [];
-  for (const earlier of before.findings.filter(isLeak)) {
-    const later = pairs.get(earlier) ?? null;
-    const doubt = related ? reasonToDoubtCure(earlier, later, before, after) : "the later run is of another program";
-    changes.push(later && isLeak(later) ? changeInRate(earlier, later, before, after) : cure(earlier, later, doubt));
-  }
-  const accountedFor = new Set(changes.map((change) => change.after));
+  if (!isSameProgram(before, after)) return unmatched(before, after);
+  const pairs = matchFindings(before.findings, after.findings, withUnchangedFiles(before, after, lineMap));
   const earlierOf = new Map([...pairs].map(([earlier, later]) => [later, earlier]));
-  for (const later of after.findings.filter((finding) => isLeak(finding) && !accountedFor.has(finding))) {
-    const doubt = related ? reasonToDoubtAbsence(later, before, "earlier") : "the earlier run is of another program";
-    const outcome = doubt ? { change: "unknown" as const, text: `may be new: ${doubt}` } : NEW;
-    changes.push({ ...outcome, before: earlierOf.get(later) ?? null, after: later });
-  }
-  return { summary: summarise(changes, before, after, related), changes };
+  const old = leaksOf(before).map((leak) => fateOf(leak, pairs.get(leak) ?? null, before, after));
+  const fresh = leaksOf(after)
+    .filter((leak) => !old.some((change) => change.after === leak))
+    .map((leak) => {
+      const doubt = doubtAboutAbsence(leak, after, before);
+      return changeOf(doubt ? "unknown" : "new", earlierOf.get(leak) ?? null, leak, doubt);
+    });
+  const changes = [...old, ...fresh];
+  const peak = peakChange(before, after);
+  return { summary: summariseChanges(changes, peak, before, after), changes, peak };
 }
 
-const NEW = { change: "new", text: "new" } as const;
+export function inTimeOrder<Item>(runs: Item[], reportOf: (run: Item) => Report): Item[] {
+  return runs.toSorted((one, other) => reportOf(one).run.startedAt - reportOf(other).run.startedAt);
+}
+
+function unmatched(before: Report, after: Report): Comparison {
+  const doubt: Doubt = { code: "other-program" };
+  const changes = [
+    ...leaksOf(before).map((leak) => changeOf("unknown", leak, null, doubt)),
+    ...leaksOf(after).map((leak) => changeOf("unknown", null, leak, doubt)),
+  ];
+  return { summary: OTHER_PROGRAMS, changes, peak: null };
+}
+
+function fateOf(leak: Finding, later: Finding | null, before: Report, after: Report): FindingChange {
+  const rates = later && comparableRates(leak, later, before, after);
+  if (later?.trend === "leak") {
+    if (!rates) return changeOf("unknown", leak, later, { code: "other-measure" });
+    return changeOf(direction(rates.ratio, SAME_WITHIN[rates.per]), leak, later, null);
+  }
+  const doubt =
+    doubtAboutEnding(before, after) ??
+    (later && doubtAboutRemainder(later, rates?.ratio ?? 0)) ??
+    doubtAboutAbsence(leak, before, after) ??
+    (leaksOf(after).some(({ traced }) => !traced) ? { code: "untraced-growth" as const } : null);
+  if (doubt) return changeOf("unknown", leak, later, doubt);
+  const setUp = differenceInSetUp(before, after);
+  return changeOf(setUp ? "absent" : "fixed", leak, later, setUp);
+}
+
+/** The leak's line still has a finding, which is no leak, and grows at `ratio` times the old rate. */
+function doubtAboutRemainder({ trend, holder }: Finding, ratio: number): Doubt | null {
+  const hasEnd = holder?.ceiling || trend === "garbage" || trend === "released";
+  return trend === "undecided" || (!hasEnd && ratio > CURED_SHARE) ? { code: "still-growing" } : null;
+}
+
+function comparableRates(leak: Finding, later: Finding, before: Report, after: Report) {
+  if (leak.bytesPerIteration !== null && later.bytesPerIteration !== null) {
+    return { per: "iteration", ratio: later.bytesPerIteration / leak.bytesPerIteration } as const;
+  }
+  // The engines slow a program by very different amounts, and its growth per second with it.
+  if (leak.bytesPerSecond !== null && later.bytesPerSecond !== null && before.engine === after.engine) {
+    return { per: "second", ratio: later.bytesPerSecond / leak.bytesPerSecond } as const;
+  }
+  return null;
+}
+
+function peakChange(before: Report, after: Report): PeakChange | null {
+  const [beforeBytes, afterBytes] = [before.peakBytes, after.peakBytes];
+  if (!beforeBytes || !afterBytes) return null;
+  const change = { change: direction(afterBytes / beforeBytes, SAME_WITHIN.peak), beforeBytes, afterBytes };
+  return { ...change, text: describePeakChange(change) };
+}
+
+function direction(ratio: number, tolerance: number): PeakChange["change"] {
+  return ratio < 1 / tolerance ? "smaller" : ratio > tolerance ? "larger" : "unchanged";
+}
+
+function changeOf(change: Change, before: Finding | null, after: Finding | null, doubt: Doubt | null): FindingChange {
+  return { change, doubt, before, after, text: describeChange({ change, doubt, before, after }) };
+}
 
 /** In a file with the same checksum in both runs, every line is where it was. */
 function withUnchangedFiles(before: Report, after: Report, lineMap?: LineMap): LineMap {
@@ -56,136 +99,6 @@ function withUnchangedFiles(before: Report, after: Report, lineMap?: LineMap): L
   return (file, line) => (unchanged.has(file) ? line : lineMap?.(file, line));
 }
 
-function isLeak(finding: Finding): boolean {
-  return finding.trend === "leak";
-}
-
-function cure(before: Finding, after: Finding | null, doubt: string | null): FindingChange {
-  const was = `was ${formatRate(before)}`;
-  if (doubt) return { change: "unknown", before, after, text: `cannot tell: ${was}, but ${doubt}` };
-  return { change: "fixed", before, after, text: `fixed: ${was}` };
-}
-
-function changeInRate(before: Finding, after: Finding, earlier: Report, later: Report): FindingChange {
-  const was = `was ${formatRate(before)}`;
-  const rates = comparableRates(before, after, earlier, later);
-  if (!rates) {
-    return { change: "unknown", before, after, text: `still leaks: ${was}, which was measured in another way` };
-  }
-  const ratio = rates.after / rates.before;
-  const tolerance = SAME_RATE_WITHIN[rates.per];
-  if (ratio < 1 / tolerance) return { change: "smaller", before, after, text: `smaller: ${was}` };
-  if (ratio > tolerance) return { change: "larger", before, after, text: `larger: ${was}` };
-  return { change: "unchanged", before, after, text: `unchanged: ${was}` };
-}
-
-function comparableRates(before: Growth, after: Growth, earlier: Report, later: Report) {
-  if (before.bytesPerIteration !== null && after.bytesPerIteration !== null) {
-    return { per: "iteration", before: before.bytesPerIteration, after: after.bytesPerIteration } as const;
-  }
-  // The engines slow a program by very different amounts, and its growth per second with it.
-  if (before.bytesPerSecond !== null && after.bytesPerSecond !== null && earlier.engine === later.engine) {
-    return { per: "second", before: before.bytesPerSecond, after: after.bytesPerSecond } as const;
-  }
-  return null;
-}
-
-function reasonToDoubtCure(leak: Finding, later: Finding | null, before: Report, after: Report): string | null {
-  const blind = reasonToDoubtAbsence(leak, after, "later");
-  if (blind) return blind;
-  const rates =
-    later && !later.holder?.ceiling && later.trend !== "garbage" && comparableRates(leak, later, before, after);
-  if (rates && rates.after > rates.before / 4) return "it was still growing when the later run ended";
-  const { exit } = after.run;
-  const failedAnew = exit && !exit.cancelled && exit.code !== 0 && exit.code !== before.run.exit?.code;
-  if (failedAnew && !ranAsFar(before, after)) return "the later run failed part of the way through";
-  if (before.loop && !after.loop && after.run.seconds < before.run.seconds / 2) {
-    return "the later run did not reach the loop";
-  }
-  if (after.run.exit === null && after.run.command !== null && !ranAsFar(before, after)) {
-    return "the later run has not got as far";
-  }
-  const expected = (leak.bytesPerIteration ?? Number.NaN) * (after.loop?.iterations ?? Number.NaN);
-  if (expected < SURELY_SEEN_BYTES && !ranAsFar(before, after)) return "the later run is too short to show it";
-  const unplaced = after.findings.some((finding) => isLeak(finding) && !finding.traced);
-  return unplaced ? "memory still grows where the later run could not trace it" : null;
-}
-
-function ranAsFar(before: Report, after: Report): boolean {
-  if (before.loop && after.loop) return after.loop.iterations >= 0.9 * before.loop.iterations;
-  return after.run.seconds >= 0.9 * before.run.seconds;
-}
-
-/** Why a run that does not show this leak may have had it all the same. */
-function reasonToDoubtAbsence(leak: Finding, run: Report, which: "earlier" | "later"): string | null {
-  if (run.verdict === "inconclusive") return `the ${which} run is inconclusive`;
-  const { engine } = run;
-  if (engine.startsWith("imported") && engine.endsWith("text")) return `the ${which} run lists only its largest lines`;
-  if (leak.memory === "python" && engine.includes("memray")) return "memray does not record small Python objects";
-  if (leak.memory === "device" && engine.startsWith("imported")) return `the ${which} run did not record devices`;
-  if (leak.memory === "native" && leak.traced && engine.includes("tracemalloc")) {
-    return `the ${which} run did not trace native memory`;
-  }
-  return null;
-}
-
-/** Whether both are runs of one program, perhaps from another checkout, machine or library version. */
-function areRelated(before: Report, after: Report): boolean {
-  const [earlier, later] = [before.run.command, after.run.command];
-  if (earlier?.script && later?.script && baseName(earlier.script) === baseName(later.script)) {
-    return earlier.script === later.script || sharesCode(before, after);
-  }
-  if (earlier && later) {
-    const sameModule = earlier.module !== null && earlier.module === later.module;
-    const noUserCode = before.run.userFiles.length === 0 && after.run.userFiles.length === 0;
-    return sameModule ? noUserCode || runsTheLeakingFiles(before, after) : sharesLeak(before, after);
-  }
-  return sharesLeak(before, after) || (userFileNames(before).size > 0 && runsTheLeakingFiles(before, after));
-}
-
-/** Two scripts called `main.py` in different folders need more in common than that. */
-function sharesCode(before: Report, after: Report): boolean {
-  const packages = Object.keys(before.run.packages);
-  const sharesPackages = packages.length === 0 || packages.some((name) => name in after.run.packages);
-  return sharesLeak(before, after) || (sharesPackages && runsTheLeakingFiles(before, after));
-}
-
-function sharesLeak(before: Report, after: Report): boolean {
-  const placed = (report: Report) => report.findings.filter((finding) => isLeak(finding) && finding.traced);
-  return matchFindings(placed(before), placed(after)).size > 0;
-}
-
-/** `-m pytest` on other tests is another program. */
-function runsTheLeakingFiles(before: Report, after: Report): boolean {
-  const later = userFileNames(after);
-  const leaking = before.findings.flatMap((finding) => (isLeak(finding) && finding.userSite ? [finding.userSite] : []));
-  const wanted = leaking.length > 0 ? leaking.map((site) => baseName(site.file)) : [...userFileNames(before)];
-  return wanted.some((name) => later.has(name));
-}
-
-function userFileNames(report: Report): Set<string> {
-  return new Set(report.run.userFiles.map((file) => baseName(file.path)));
-}
-
-const CHANGE_WORDS: [Change, string][] = [
-  ["fixed", "fixed"],
-  ["smaller", "smaller"],
-  ["unchanged", "unchanged"],
-  ["larger", "larger"],
-  ["new", "new"],
-  ["unknown", "that these runs cannot settle"],
-];
-
-function summarise(changes: FindingChange[], before: Report, after: Report, related: boolean): string {
-  if (!related) return "These runs are of different programs, so their findings are not matched.";
-  if (changes.length === 0) {
-    const settled = before.verdict === "no-leak" && after.verdict === "no-leak";
-    return settled ? "Neither run leaks." : "Neither run shows a leak, but at least one is inconclusive.";
-  }
-  const parts = CHANGE_WORDS.flatMap(([change, words]) => {
-    const count = changes.filter((entry) => entry.change === change).length;
-    return count > 0 ? [`${formatQuantity(count, "leak")} ${words}`] : [];
-  });
-  const allFixed = before.leak && changes.every((entry) => entry.change === "fixed");
-  return allFixed && before.leak ? `${parts.join(", ")}: was ${formatRate(before.leak)}.` : `${parts.join(", ")}.`;
+function leaksOf({ findings }: Report): Finding[] {
+  return findings.filter(({ trend }) => trend === "leak");
 }

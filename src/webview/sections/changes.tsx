@@ -1,6 +1,6 @@
 // What became of each leak since the run that is overlaid.
 
-import type { Change } from "../../core/comparison/comparison";
+import type { Change } from "../../core/comparison/changes";
 import { mainSiteOf } from "../../core/wording/finding-names";
 import type { PanelView } from "../../protocol/panel";
 import { ActionButton } from "../controls/action-button";
@@ -11,6 +11,7 @@ import { findingName } from "../wording";
 
 const ICONS: Record<Change, IconName> = {
   fixed: "check",
+  absent: "info",
   smaller: "info",
   unchanged: "warning",
   larger: "warning",
