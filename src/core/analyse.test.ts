@@ -44,7 +44,10 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, sampledAt = EVERY_TEN
       time: iteration / 10,
       paused: 0,
       busy: null,
-      atLoop: hasLoop ? 0 : null,
+      at: hasLoop ? 0 : null,
+      within: [],
+      ended: [],
+      uncounted: [],
       iterations: hasLoop ? [0, iteration] : [],
       resident: { ...figures, total: figures.anonymous + figures.file },
     };
@@ -54,7 +57,9 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, sampledAt = EVERY_TEN
     ...{ startTime: 0, endTime: 100, engine: "tracer", engineReason: null, tracesNative: true },
     python: { version: "3.13.1", executable: "python", platform: "linux" },
     memoryLimit: { bytes: 1024 * MIB, usedBytes: 24 * MIB, source: "cgroup" },
-    loops: [{ id: 0, file: "app.py", line: 1, endLine: 9, function: "f", kind: "loop", chosen: false, depth: 0 }],
+    phases: [
+      { id: 0, file: "app.py", line: 1, endLine: 9, function: "f", kind: "loop", chosen: false, variable: null },
+    ],
     ...{ settings: {}, packages: {}, samples, changes, inspections: [], devices: [] },
   };
   const blank = { command: null, label: null, usage: [], marks: [], notes: [], exit: null };

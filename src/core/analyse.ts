@@ -44,7 +44,9 @@ export function analyse(run: Run): Analysis {
     lines: builder.lines(causes),
     flames: Object.fromEntries(flames),
     lanes: processes.lanes,
-    phases: processes.phases,
+    stages: processes.stages,
+    phases: processes.stages,
+    spans: [],
     devices: devices.charts,
     marks: run.marks,
   };
@@ -75,6 +77,7 @@ function study(run: Run) {
     engineReason: main?.engineReason ?? null,
     complete: hasEnded(run) && run.exit?.cancelled !== true,
     loop: loop ? { file: loop.loop.file, line: loop.loop.line, iterations: loop.iterations } : null,
+    phases: [],
     findings,
     leak: leaks.length > 0 ? sumGrowth(leaks) : null,
     outOfMemory: outOfMemoryOf(run, conclusions),

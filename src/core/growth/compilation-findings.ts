@@ -33,6 +33,9 @@ export function addCompilationWarning(conclusions: Conclusion[], { site, pid, wa
   const finding: Finding = {
     id: `compiles:${siteKey(site)}`,
     trend: "bounded",
+    phase: null,
+    expected: false,
+    calls: [],
     memory: "native",
     traced: true,
     pid,

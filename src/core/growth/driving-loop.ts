@@ -1,4 +1,5 @@
-import type { Loop, RecordedProcess } from "../model/run";
+import type { Phase as Loop } from "../model/phase";
+import type { RecordedProcess } from "../model/run";
 import type { StackTable } from "../model/stacks";
 import { formatBytes, formatSite } from "../wording/units";
 import { activeSeconds, programTime } from "./program-time";
@@ -45,11 +46,14 @@ export function findDrivingLoop(process: RecordedProcess, stacks: StackTable): C
 
 /** Loading a data set and leaking look alike, so a long loop that grew before the driving one is only pointed out. */
 export function earlierLoopNotes(process: RecordedProcess, driving: CountedLoop, stacks: StackTable): string[] {
-  if (driving.loop.chosen || process.loops.some(isLoopOverTests)) return [];
+  if (driving.loop.chosen || process.phases.some(isLoopOverTests)) return [];
   const secondsOf = ({ first, last }: CountedLoop) =>
     programTime(process.samples[last]) - programTime(process.samples[first]);
   return countedLoops(process)
-    .filter(({ last, iterations, loop }) => last <= driving.first && iterations >= ESTABLISHED && loop.depth === 0)
+    .filter(
+      ({ last, iterations, loop }) =>
+        last <= driving.first && iterations >= ESTABLISHED && depthOf(loop, process) === 0,
+    )
     .filter((earlier) => secondsOf(earlier) >= secondsOf(driving) / 2)
     .flatMap((earlier) => {
       const isInside = stacksInside(earlier.loop, stacks);
@@ -60,7 +64,7 @@ export function earlierLoopNotes(process: RecordedProcess, driving: CountedLoop,
     });
 }
 
-function countedLoops({ loops, samples }: RecordedProcess): CountedLoop[] {
+function countedLoops({ phases: loops, samples }: RecordedProcess): CountedLoop[] {
   const byId = new Map(loops.map((loop) => [loop.id, loop]));
   const counted = new Map<number, CountedLoop>();
   const extend = (id: number, index: number, count: number | undefined) => {
@@ -73,7 +77,7 @@ function countedLoops({ loops, samples }: RecordedProcess): CountedLoop[] {
     entry.counts[index - entry.first] = entry.iterations;
     entry.last = index;
   };
-  samples.forEach(({ iterations, atLoop }, index) => {
+  samples.forEach(({ iterations, at: atLoop }, index) => {
     for (let at = 0; at < iterations.length; at += 2) extend(iterations[at] as number, index, iterations[at + 1]);
     if (atLoop !== null) extend(atLoop, index, undefined);
   });
@@ -84,8 +88,8 @@ function countedLoops({ loops, samples }: RecordedProcess): CountedLoop[] {
 function mostTelling(loops: CountedLoop[], process: RecordedProcess, stacks: StackTable): CountedLoop | undefined {
   const established = loops.filter(({ iterations }) => iterations >= ESTABLISHED);
   if (established.length === 0) return loops.toSorted((a, b) => b.iterations - a.iterations)[0];
-  const depth = Math.min(...established.map(({ loop }) => loop.depth));
-  const outermost = established.filter(({ loop }) => loop.depth === depth);
+  const depth = Math.min(...established.map(({ loop }) => depthOf(loop, process)));
+  const outermost = established.filter(({ loop }) => depthOf(loop, process) === depth);
   if (outermost.length === 1) return outermost[0];
   const scored = outermost.map((loop) => ({
     loop,
@@ -124,4 +128,9 @@ function lateGrowth({ first, last }: CountedLoop, process: RecordedProcess, isCo
 
 function growthOver({ changes }: RecordedProcess, after: number, last: number, isCounted: Uint8Array): number {
   return changes.growth(after, last, (stack) => isCounted[stack]);
+}
+
+/** How many of the other phases ran around it. */
+function depthOf(loop: Loop, { samples }: RecordedProcess): number {
+  return samples.find(({ at }) => at === loop.id)?.within.length ?? 0;
 }

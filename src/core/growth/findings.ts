@@ -107,6 +107,9 @@ function concludeCause(run: Run, group: ProcessTrend[], isTableOfLeak: boolean):
   const finding: Finding = {
     id: lead.cause.id,
     trend,
+    phase: null,
+    expected: false,
+    calls: [],
     memory: lead.cause.memory,
     traced: !isUntraced(lead),
     pid: lead.observation.process.pid,

@@ -56,7 +56,7 @@ function atBoundaries(run: Run, process: RecordedProcess, loop: CountedLoop): Ob
   const { samples } = process;
   const countAt = (index: number) => loop.counts[index - loop.first] as number;
   const during = loop.counts.map((_, offset) => loop.first + offset);
-  const boundaries = during.filter((index) => samples[index]?.atLoop === loop.loop.id);
+  const boundaries = during.filter((index) => samples[index]?.at === loop.loop.id);
   const usable = boundaries.length >= FEWEST_POINTS.atBoundaries ? boundaries : during;
   const points = withoutCrowdedEnd(spread(usable, countAt), countAt);
   const isTimed = hasClock(run);

@@ -1,11 +1,11 @@
 // A pytest run is many small programs in one process, beside a runner that keeps a record of each.
-import type { Loop } from "../model/run";
+import type { Phase as Loop } from "../model/phase";
 import { type Frame, NO_STACK, type StackTable } from "../model/stacks";
 
 const RUNS_TESTS = "pytest_runtestloop";
 
 export function isLoopOverTests(loop: Loop): boolean {
-  return loop.function === RUNS_TESTS;
+  return loop.kind === "tests";
 }
 
 export function isTestFrame(frame: Frame): boolean {

@@ -141,10 +141,10 @@ function timesOf(run: Run, leading: Observation | undefined): number[] {
   if (!leading) return [];
   const { process, loop, points } = leading;
   const usesBoundaries =
-    loop !== null && leading.isLongEnough && points.every((index) => process.samples[index]?.atLoop === loop.loop.id);
+    loop !== null && leading.isLongEnough && points.every((index) => process.samples[index]?.at === loop.loop.id);
   const own = process.samples
     .filter(
-      ({ atLoop }, index) => !usesBoundaries || index < loop.first || index > loop.last || atLoop === loop.loop.id,
+      ({ at: atLoop }, index) => !usesBoundaries || index < loop.first || index > loop.last || atLoop === loop.loop.id,
     )
     .map(({ time }) => time);
   const [first = 0, last = 0] = [own[0], own.at(-1)];

@@ -1,6 +1,7 @@
 // What the panel draws. It is small whatever the run's length, and enough to diff two snapshots offline.
 import type { DeviceChart } from "../devices/overview";
-import type { Lane, Phase } from "../processes/lanes";
+import type { PhaseSpan } from "./phase";
+import type { Lane, Stage } from "./processes";
 import type { Report } from "./report";
 import type { Mark, MemoryKind } from "./run";
 import type { Frame } from "./stacks";
@@ -19,7 +20,11 @@ export interface Charts {
   /** Growth by call stack, by finding id; outermost frames are the root's children. */
   flames: Record<string, FlameNode>;
   lanes: Lane[];
-  phases: Phase[];
+  stages: Stage[];
+  /** @deprecated The same as `stages`. */
+  phases: Stage[];
+  /** In order of their start. They nest, and those of threads and processes overlap. */
+  spans: PhaseSpan[];
   devices: DeviceChart[];
   marks: Mark[];
 }

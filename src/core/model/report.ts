@@ -1,7 +1,8 @@
 // The conclusions about a run. `report --json` prints a Report, so fields are added and never changed.
 import type { Compilations, DeviceSummary } from "../devices/overview";
-import type { ProcessSummary } from "../processes/lanes";
 import type { Census, Holder, TypeGrowth } from "./holder";
+import type { PhaseSummary } from "./phase";
+import type { ProcessSummary } from "./processes";
 import type { Command, Exit, MemoryKind, SourceFile } from "./run";
 import type { Frame, Site } from "./stacks";
 
@@ -16,11 +17,14 @@ export interface Report {
   engineReason: string | null;
   /** False when the recording was cut short, or is still going on. */
   complete: boolean;
+  /** The first leak's phase, or else the main one. Null where nothing was counted. */
   loop: (Site & { iterations: number }) | null;
-  /** Leaks first, the fastest-growing first. */
+  /** In order of their start. Those of kind `calls` are the program's handlers. */
+  phases: PhaseSummary[];
+  /** Leaks first, the largest first. */
   findings: Finding[];
-  /** All leaks together; null when there are none. */
-  leak: Growth | null;
+  /** All leaks together, per iteration of `loop`; null when there are none. */
+  leak: PhaseGrowth | null;
   outOfMemory: OutOfMemory | null;
   processes: ProcessSummary[];
   /** The most that the process tree held at once. */
@@ -62,10 +66,19 @@ export interface Growth {
   blocksPerSecond: number | null;
 }
 
-export interface Finding extends Growth {
+export interface PhaseGrowth extends Growth {
+  /** What an iteration is, where it is not a turn of a loop. */
+  per?: "call" | "test";
+}
+
+export interface Finding extends PhaseGrowth {
   /** Stable while a run grows. */
   id: string;
   trend: Trend;
+  /** The id of the phase that it grows with. Its rates are per iteration of that phase. */
+  phase: string | null;
+  /** It would be a `leak` or `undecided`, but one of its lines says `# leakline: expected`, so it is `kept`. */
+  expected: boolean;
   memory: MemoryKind;
   /** False for growth that only the process's resident memory shows: it has no line and no blocks. */
   traced: boolean;
@@ -74,8 +87,10 @@ export interface Finding extends Growth {
   pids: number[];
   /** The deepest line of the user's own code. */
   userSite: Frame | null;
+  /** The user's calls that lead there, outermost first and ending in `userSite`: `app → export → audited`. */
+  calls: Frame[];
   /** The user's other lines whose growth has the same holder, and is counted in this finding. */
-  relatedSites: (Frame & Growth)[];
+  relatedSites: (Frame & PhaseGrowth)[];
   /** The lines that allocate, the fastest-growing first. */
   sites: AllocationSite[];
   heldBy: string | null;
@@ -85,7 +100,7 @@ export interface Finding extends Growth {
   hint: string | null;
 }
 
-export interface AllocationSite extends Frame, Growth {
+export interface AllocationSite extends Frame, PhaseGrowth {
   /** The call stack that grows most at this line, innermost first. */
   stack: Frame[];
 }

@@ -2,7 +2,8 @@
 import type { ChangeLog } from "./change-log";
 import type { DeviceSample } from "./device-sample";
 import type { Inspection } from "./inspection";
-import type { Site, StackTable } from "./stacks";
+import type { Phase } from "./phase";
+import type { StackTable } from "./stacks";
 import type { ProcessUsage } from "./usage";
 
 /** In the order of their codes in a run file. */
@@ -44,6 +45,8 @@ export interface SourceFile {
   isUser: boolean;
   /** Of the user's files: CRC-32 of the bytes with every carriage return left out. */
   checksum: number | null;
+  /** The lines that carry a `# leakline: expected` comment. */
+  expectedLines?: number[];
 }
 
 export interface Exit {
@@ -86,7 +89,7 @@ export interface RecordedProcess {
   settings: Record<string, string>;
   /** Versions of the imported libraries that matter to a bug report. */
   packages: Record<string, string>;
-  loops: Loop[];
+  phases: Phase[];
   samples: Sample[];
   changes: ChangeLog;
   inspections: Inspection[];
@@ -100,27 +103,22 @@ export interface MemoryLimit {
   usedBytes: number;
 }
 
-export interface Loop extends Site {
-  id: number;
-  endLine: number;
-  function: string;
-  kind: "loop" | "function";
-  /** Named with `--step`. */
-  chosen: boolean;
-  /** How many counted loops were running around it when it was first seen. */
-  depth: number;
-}
-
 export interface Sample {
   time: number;
   /** Seconds so far that the program stood still for us: snapshots, heap walks and debugger stops. */
   paused: number;
   /** Processor seconds so far, without the helper's own. Null in an import. */
   busy: number | null;
-  /** The loop at whose boundary the sample was taken, or null for a timer. */
-  atLoop: number | null;
-  /** In pairs: each loop whose count changed since the previous sample, and its completed iterations so far. */
+  /** The phase at whose boundary the sample was taken, or null for a timer. */
+  at: number | null;
+  /** In pairs: each phase whose count changed since the previous sample, and its iterations so far. */
   iterations: readonly number[];
+  /** The phases running around that boundary, innermost first. For a timer, those running on any thread. */
+  within: readonly number[];
+  /** The phases that were left here. A later entry goes on counting. */
+  ended: readonly number[];
+  /** The phases that cost too much to count any further. */
+  uncounted: readonly number[];
   resident: Resident | null;
 }
 

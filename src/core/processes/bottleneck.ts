@@ -1,9 +1,10 @@
 // While workers live, one side is busy and the other waits for it. Waiting for a core counts as busy:
 // on a loaded machine a saturated worker may be on a core for a fifth of the time.
+
+import type { Stage } from "../model/processes";
 import { sum } from "../statistics";
 import { formatDuration } from "../wording/units";
 import { activityBetween } from "./activity";
-import type { Phase } from "./lanes";
 import { firstIndexWhere, overlapsAny, type Stretch, type Track, walksOf } from "./tracks";
 
 /** multiprocessing's own helpers, which idle from before the first worker until the end. */
@@ -20,7 +21,7 @@ const SHORT_OF_CORES = 0.25;
 export interface Bottleneck {
   bottleneck: "main" | "workers" | null;
   note: string | null;
-  phases: Phase[];
+  stages: Stage[];
 }
 
 export function findBottleneck([main, ...others]: Track[]): Bottleneck {
@@ -28,13 +29,13 @@ export function findBottleneck([main, ...others]: Track[]): Bottleneck {
   const stretches = union(workers);
   const seconds = sum(stretches.map(lengthOf));
   if (!main || seconds === 0 || seconds < lengthOf(main) * LEAST_SHARE_OF_RUN) {
-    return { bottleneck: null, note: null, phases: [] };
+    return { bottleneck: null, note: null, stages: [] };
   }
-  const phases = phasesOf(main, stretches);
+  const stages = stagesOf(main, stretches);
   const slices = stretches.flatMap((stretch) => slice(stretch, Math.ceil((SLICES * lengthOf(stretch)) / seconds)));
   const judged = withoutWalks(slices, [main, ...workers]);
   const [ofMain, ofWorkers] = [busiest([main], judged), busiest(workers, judged)];
-  if (!ofMain || !ofWorkers) return { bottleneck: null, note: null, phases };
+  if (!ofMain || !ofWorkers) return { bottleneck: null, note: null, stages };
 
   const leads = (one: number, other: number) => one >= BUSY && one >= other * MARGIN;
   const bottleneck = leads(ofMain.busy, ofWorkers.busy)
@@ -49,11 +50,11 @@ export function findBottleneck([main, ...others]: Track[]): Bottleneck {
     bottleneck === null && `Neither the main process nor the workers are clearly the bottleneck: ${figures}.`,
     ofWorkers.waiting >= SHORT_OF_CORES &&
       `Cores were short: that worker waited for one ${percent(ofWorkers.waiting)} of the time.`,
-    phases[0]?.name === "Start-up" &&
-      lengthOf(phases[0]) > seconds &&
-      `The start-up before any worker took longer, ${formatDuration(lengthOf(phases[0]))}.`,
+    stages[0]?.name === "Start-up" &&
+      lengthOf(stages[0]) > seconds &&
+      `The start-up before any worker took longer, ${formatDuration(lengthOf(stages[0]))}.`,
   ];
-  return { bottleneck, note: sentences.filter(Boolean).join(" "), phases };
+  return { bottleneck, note: sentences.filter(Boolean).join(" "), stages };
 }
 
 /** A compiler or a shell command is no worker, however busy. */
@@ -89,14 +90,14 @@ function busiest(tracks: Track[], slices: Stretch[]): { busy: number; waiting: n
   return seconds > 0 ? { busy: mean("busy"), waiting: mean("waiting") } : null;
 }
 
-function phasesOf(main: Track, stretches: Stretch[]): Phase[] {
+function stagesOf(main: Track, stretches: Stretch[]): Stage[] {
   const first = stretches[0]?.startTime ?? main.startTime;
   const last = stretches.at(-1)?.endTime ?? main.endTime;
   return [
     { name: "Start-up", startTime: main.startTime, endTime: first },
     { name: "Workers", startTime: first, endTime: last },
     { name: "After the workers", startTime: last, endTime: main.endTime },
-  ].filter((phase) => lengthOf(phase) > 0);
+  ].filter((stage) => lengthOf(stage) > 0);
 }
 
 /** Of stretches in order of their start. */

@@ -62,12 +62,12 @@ describe("the bottleneck", () => {
     expect(describeProcesses(runOf(main, worker, worker)).bottleneck).toBe(expected);
   });
 
-  it("is judged while workers live, after a start-up that is its own phase", () => {
+  it("is judged while workers live, after a start-up that is its own stage", () => {
     const run = runOf({ to: 100 }, { from: 90, to: 98, running: 1 });
     for (const point of run.usage[0]?.points ?? []) point.running = Math.min(point.time, 90);
-    const { bottleneck, phases } = describeProcesses(run);
+    const { bottleneck, stages } = describeProcesses(run);
     expect(bottleneck).toBe("workers");
-    expect(phases).toEqual([
+    expect(stages).toEqual([
       { name: "Start-up", startTime: 0, endTime: 90 },
       { name: "Workers", startTime: 90, endTime: 98 },
       { name: "After the workers", startTime: 98, endTime: 100 },
@@ -94,7 +94,7 @@ describe("the bottleneck", () => {
     ["the resource tracker", { name: "resource tracker" }],
     ["a Python that is gone at once", { from: 5, to: 5.1, every: 0.05 }],
   ])("takes %s for no worker", (_, child) => {
-    expect(describeProcesses(runOf({ running: 1 }, child))).toMatchObject({ bottleneck: null, phases: [] });
+    expect(describeProcesses(runOf({ running: 1 }, child))).toMatchObject({ bottleneck: null, stages: [] });
   });
 });
 

@@ -1,3 +1,4 @@
+import type { Lane, ProcessSummary, Stage } from "../model/processes";
 import type { Run } from "../model/run";
 import { activityBetween } from "./activity";
 import { findBottleneck } from "./bottleneck";
@@ -8,35 +9,7 @@ import { type Track, tracksOf } from "./tracks";
 const MOST_POINTS = 240;
 const MOST_LANES = 200;
 
-export interface ProcessSummary {
-  pid: number;
-  parentPid: number | null;
-  host: string;
-  rank: number | null;
-  name: string;
-  /** False for a child that ran no helper: only its memory is known. */
-  followed: boolean;
-  peakBytes: number;
-  startTime: number;
-  endTime: number;
-}
-
-export interface Lane {
-  process: ProcessSummary;
-  /** The arrays below are aligned with `times`. */
-  times: number[];
-  /** PSS where it is known, so that shared pages count once; else resident memory. */
-  bytes: number[];
-  /** Shares, 0 to 1, of the interval that ends at each time. The remainder was spent blocked. */
-  running: (number | null)[];
-  waiting: (number | null)[];
-}
-
-export interface Phase {
-  name: string;
-  startTime: number;
-  endTime: number;
-}
+export type { Lane, ProcessSummary, Stage as Phase };
 
 export interface ProcessOverview {
   processes: ProcessSummary[];
@@ -46,14 +19,14 @@ export interface ProcessOverview {
   /** Sentences on the bottleneck, copy-on-write growth and children that were not followed. */
   notes: string[];
   lanes: Lane[];
-  phases: Phase[];
+  stages: Stage[];
 }
 
 export function describeProcesses(run: Run): ProcessOverview {
   const tracks = tracksOf(run);
   const memory = memoryOf(tracks);
   const summaries = new Map(tracks.map((track) => [track, summarise(track, memory.peakOf(track))]));
-  const { bottleneck, phases, note } = findBottleneck(tracks);
+  const { bottleneck, stages, note } = findBottleneck(tracks);
   const notes = [note, explainSharing(tracks, memory), explainCopyOnWrite(tracks), explainUnfollowed(tracks, memory)];
   return {
     processes: [...summaries.values()],
@@ -61,7 +34,7 @@ export function describeProcesses(run: Run): ProcessOverview {
     bottleneck,
     notes: notes.filter((text) => text !== null),
     lanes: withLanes([...summaries]).map(([track, summary]) => laneOf(track, summary, memory.seriesOf(track))),
-    phases,
+    stages,
   };
 }
 

@@ -1,4 +1,4 @@
-import type { Growth } from "../model/report";
+import type { PhaseGrowth } from "../model/report";
 import type { Site } from "../model/stacks";
 
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
@@ -46,14 +46,15 @@ export function formatDuration(seconds: number): string {
 }
 
 /** `+28 B / iteration`; with no loop `+1.2 KiB / s`; with no rate `+9.8 MiB`. */
-export function formatRate(growth: Growth): string {
-  if (growth.bytesPerIteration !== null) return `${formatByteChange(growth.bytesPerIteration)} / iteration`;
+export function formatRate(growth: PhaseGrowth): string {
+  if (growth.bytesPerIteration !== null)
+    return `${formatByteChange(growth.bytesPerIteration)} / ${growth.per ?? "iteration"}`;
   if (growth.bytesPerSecond !== null) return `${formatByteChange(growth.bytesPerSecond)} / s`;
   return formatByteChange(growth.bytes);
 }
 
 /** `+1 block, +28 B / iteration · +30,000 in all`. A buffer that grows in place has no blocks to speak of. */
-export function formatGrowth(growth: Growth): string {
+export function formatGrowth(growth: PhaseGrowth): string {
   const blockRate = growth.blocksPerIteration ?? growth.blocksPerSecond;
   if (growth.bytesPerIteration === null && growth.bytesPerSecond === null) return formatByteChange(growth.bytes);
   if (blockRate === null || blockRate < 0.005)

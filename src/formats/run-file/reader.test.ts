@@ -130,7 +130,7 @@ describe("a damaged file", () => {
   });
 
   it.each([
-    ["a newer version", HEADER.replace(/"version":1/, `"version":${FORMAT_VERSION + 1}`), /version 2.*Update/],
+    ["a newer version", HEADER.replace(/"version":1/, `"version":${FORMAT_VERSION + 1}`), /version 3.*Update/],
     ["a newer version of another shape", '{"type":"header","version":7}\n', /version 7.*Update/],
     ["a newer version joined on", `${SAMPLE}{"type":"header","version":7}\n`, /version 7.*Update/],
     ["a damaged header", HEADER.replace('"t":', '"x":'), /header, is damaged/],

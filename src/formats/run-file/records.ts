@@ -1,11 +1,12 @@
 // The records of a run file, one JSON object a line. docs/run-file.md describes them.
 import * as v from "valibot";
+import { PHASE_KINDS } from "../../core/model/phase";
 import { DevicesRecord } from "./devices-record";
 import { InspectionRecord } from "./inspection-record";
 import { isNumbersIn, type SampleRecord } from "./sample-record";
 import { UsageRecord } from "./usage-record";
 
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 
 const count = v.pipe(v.number(), v.finite());
 const orNull = <Schema extends v.GenericSchema>(schema: Schema) => v.nullish(schema, null);
@@ -53,27 +54,42 @@ const ProcessRecord = v.object({
   settings: texts,
 });
 
+const FILE_FIELDS = [count, v.string(), v.boolean(), v.nullable(count)] as const;
+
 const StacksRecord = v.object({
   type: v.literal("stacks"),
   ...ofProcess,
-  /** id, path, is the user's, checksum */
-  files: v.array(v.tuple([count, v.string(), v.boolean(), v.nullable(count)])),
+  /** id, path, is the user's, checksum, and if there are any, the lines that say `# leakline: expected` */
+  files: v.array(v.union([v.tuple([...FILE_FIELDS, v.array(count)]), v.strictTuple([...FILE_FIELDS])])),
   /** id, file, line, function */
   frames: v.array(v.tuple([count, count, count, v.string()])),
   /** id, parent, frame */
   stacks: numbersIn(3),
 });
 
-const LoopRecord = v.object({
-  type: v.literal("loop"),
+const phaseFields = {
   ...ofProcess,
   id: count,
   file: v.string(),
   line: count,
   endLine: count,
   function: v.string(),
-  kind: v.picklist(["loop", "function"]),
   chosen: v.optional(v.boolean(), false),
+};
+
+const PhaseRecord = v.object({
+  type: v.literal("phase"),
+  ...phaseFields,
+  t: orNull(count),
+  kind: v.picklist(PHASE_KINDS),
+  variable: orNull(v.string()),
+});
+
+/** What version 1 has in place of `phase`. */
+const LoopRecord = v.object({
+  type: v.literal("loop"),
+  ...phaseFields,
+  kind: v.picklist(["loop", "function"]),
   depth: v.optional(count, 0),
 });
 
@@ -82,6 +98,7 @@ export const RunRecord = v.variant("type", [
   HeaderRecord,
   ProcessRecord,
   StacksRecord,
+  PhaseRecord,
   LoopRecord,
   InspectionRecord,
   DevicesRecord,
@@ -108,6 +125,7 @@ export const RunRecord = v.variant("type", [
 /** A record as it is written, where fields with a default may be left out. */
 export type RunRecord = v.InferInput<typeof RunRecord> | SampleRecord;
 export type ParsedRecord = v.InferOutput<typeof RunRecord> | SampleRecord;
+export type RecordOf<Type> = Extract<ParsedRecord, { type: Type }>;
 
 /** The text to append. Its leading newline ends a line that a killed writer may have left unfinished. */
 export function encodeRecords(records: readonly RunRecord[]): string {

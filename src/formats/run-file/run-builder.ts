@@ -6,11 +6,12 @@ import { toDeviceSample } from "./devices-record";
 import { IdTable } from "./id-table";
 import { toInspection } from "./inspection-record";
 import type { RecordContext } from "./record-context";
-import type { ParsedRecord } from "./records";
+import type { ParsedRecord, RecordOf } from "./records";
 import { toResident } from "./sample-record";
 import { toUsagePoint } from "./usage-record";
+import { loopsAround, phaseOfLoop } from "./version-1";
 
-type RecordOf<Type> = Extract<ParsedRecord, { type: Type }>;
+const NO_PHASES: readonly number[] = [];
 
 /** A process numbers its own files, frames and stacks; these lead from its ids to the run's. */
 interface ProcessState {
@@ -23,6 +24,8 @@ interface ProcessState {
   slots: IdTable<number>;
   /** Which of the joined files it is in. A second copy of that file is passed over. */
   part: number;
+  /** Version 1 gives each loop's depth, in place of each sample's `within`. */
+  loopDepths: Map<number, number>;
 }
 
 /** Folds valid records into a Run. */
@@ -98,7 +101,7 @@ export class RunBuilder {
 
   private addToProcess(
     state: ProcessState,
-    record: RecordOf<"stacks" | "sample" | "loop" | "inspection" | "devices" | "packages" | "end">,
+    record: RecordOf<"stacks" | "sample" | "phase" | "loop" | "inspection" | "devices" | "packages" | "end">,
   ): boolean {
     const { process, context } = state;
     switch (record.type) {
@@ -106,9 +109,12 @@ export class RunBuilder {
         return this.addStacks(state, record);
       case "sample":
         return this.addSample(state, record);
-      case "loop": {
-        const { type, p, ...loop } = record;
-        process.loops.push({ ...loop, file: this.path(loop.file) });
+      case "loop":
+        state.loopDepths.set(record.id, record.depth);
+        return this.addToProcess(state, phaseOfLoop(record));
+      case "phase": {
+        const { type, p, t, ...phase } = record;
+        process.phases.push({ ...phase, file: this.path(phase.file) });
         break;
       }
       case "inspection":
@@ -136,7 +142,7 @@ export class RunBuilder {
       startTime: this.time(t),
       endTime: null,
       packages: {},
-      loops: [],
+      phases: [],
       samples: [],
       changes: new ChangeLog(),
       inspections: [],
@@ -155,6 +161,7 @@ export class RunBuilder {
       stacks,
       context,
       part: this.part,
+      loopDepths: new Map(),
       slots: new IdTable(),
     };
     defineStack(state, NO_STACK, NO_STACK);
@@ -164,9 +171,9 @@ export class RunBuilder {
 
   private addStacks(state: ProcessState, record: RecordOf<"stacks">): boolean {
     let whole = true;
-    for (const [id, recorded, isUser, checksum] of record.files) {
+    for (const [id, recorded, isUser, checksum, expectedLines] of record.files) {
       const path = this.path(recorded);
-      const file = this.run.files.get(path) ?? { path, isUser, checksum };
+      const file = this.run.files.get(path) ?? { path, isUser, checksum, ...(expectedLines && { expectedLines }) };
       this.run.files.set(path, file);
       state.files.set(id, file);
     }
@@ -200,8 +207,11 @@ export class RunBuilder {
       time: Math.max(this.time(record.t), samples.at(-1)?.time ?? Number.NEGATIVE_INFINITY),
       paused: record.paused ?? 0,
       busy: record.busy ?? null,
-      atLoop: record.at ?? null,
+      at: record.at ?? null,
       iterations: record.iterations,
+      within: record.within ?? loopsAround(record.at ?? null, state.loopDepths) ?? NO_PHASES,
+      ended: record.ended ?? NO_PHASES,
+      uncounted: record.uncounted ?? NO_PHASES,
       resident: record.resident ? toResident(record.resident) : null,
     });
     return whole;

@@ -1,34 +1,43 @@
-// Samples are most of a run file, so they are checked by hand: a schema would take as long again as parsing them.
+// Samples are most of a run file, so they are checked by hand: the schema would take as long again as parsing them.
+import * as v from "valibot";
 import type { Resident } from "../../core/model/run";
 
-type Optional = number | null | undefined;
+const numbers = v.array(v.number());
+const unknownOr = v.nullish(v.number());
 
-export interface SampleRecord {
-  type: "sample";
-  p: string;
-  t: number;
-  paused?: number;
-  busy?: Optional;
-  at?: Optional;
-  /** loop, completed iterations */
-  iterations: number[];
+const ResidentFields = v.object({
+  total: v.number(),
+  anonymous: unknownOr,
+  file: unknownOr,
+  own: v.optional(v.number()),
+  allocatorInUse: unknownOr,
+  allocatorKept: unknownOr,
+});
+type ResidentFields = v.InferInput<typeof ResidentFields>;
+
+export const SampleRecord = v.object({
+  type: v.literal("sample"),
+  p: v.string(),
+  t: v.number(),
+  paused: v.optional(v.number()),
+  busy: unknownOr,
+  at: unknownOr,
+  /** phase, iterations so far */
+  iterations: numbers,
+  within: v.optional(numbers),
+  ended: v.optional(numbers),
+  uncounted: v.optional(numbers),
   /** stack, memory kind, change in bytes, change in blocks */
-  changes: number[];
-  resident?: ResidentFields | null;
-}
-
-interface ResidentFields {
-  total: number;
-  anonymous?: Optional;
-  file?: Optional;
-  own?: number;
-  allocatorInUse?: Optional;
-  allocatorKept?: Optional;
-}
+  changes: numbers,
+  resident: v.nullish(ResidentFields),
+});
+export type SampleRecord = v.InferInput<typeof SampleRecord>;
 
 type Unchecked<Shape> = { [Key in keyof Shape]?: unknown };
 
 const isOptional = (value: unknown) => value == null || Number.isFinite(value);
+
+const isIds = (value: unknown) => value === undefined || isNumbersIn(1, value);
 
 export function isNumbersIn(groupSize: number, value: unknown): value is number[] {
   if (!Array.isArray(value) || value.length % groupSize !== 0) return false;
@@ -39,7 +48,8 @@ export function isNumbersIn(groupSize: number, value: unknown): value is number[
 export function isSampleRecord(json: Unchecked<SampleRecord>): json is SampleRecord {
   const { type, p, t, paused = 0, busy, at, iterations, changes, resident } = json;
   const hasTimes = Number.isFinite(t) && Number.isFinite(paused) && isOptional(busy);
-  const hasCounts = isOptional(at) && isNumbersIn(2, iterations) && isNumbersIn(4, changes);
+  const hasPhases = isOptional(at) && isIds(json.within) && isIds(json.ended) && isIds(json.uncounted);
+  const hasCounts = hasPhases && isNumbersIn(2, iterations) && isNumbersIn(4, changes);
   return (
     type === "sample" && typeof p === "string" && hasTimes && hasCounts && (resident == null || isResident(resident))
   );
