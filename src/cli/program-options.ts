@@ -8,6 +8,7 @@ export interface ProgramOptions {
   python?: string;
   engine: EngineChoice;
   step?: Site;
+  ownPackage?: string[];
 }
 
 /** For a command that runs a program. Its action gets the program's words first, for `requestFor`. */
@@ -21,12 +22,22 @@ export function addProgramOptions(command: Command): Command {
       .option("--python <exe>", "the interpreter (default: a virtual environment, else the one on PATH)")
       .addOption(new Option("--engine <name>", "what traces allocations").choices(ENGINE_CHOICES).default("auto"))
       .option("--step <file:line>", "the loop or function that counts as an iteration", parseStep)
+      .option("--own-package <name>", "an installed package that counts as your own code; may be repeated", append)
       .passThroughOptions()
   );
 }
 
-export function requestFor([name = "", ...args]: string[], { m, python, engine, step }: ProgramOptions): LaunchRequest {
-  return { ...(m ? { module: name } : { script: name }), args, cwd: process.cwd(), python, engine, step };
+export function requestFor([name = "", ...args]: string[], options: ProgramOptions): LaunchRequest {
+  const { m, python, engine, step, ownPackage: ownPackages } = options;
+  // The Python that the shell would find runs as it would from that shell.
+  const activate = python !== undefined;
+  const program = m ? { module: name } : { script: name };
+  return { ...program, args, cwd: process.cwd(), python, activate, engine, step, ownPackages };
+}
+
+/** Parses an option that may be repeated. */
+export function append(value: string, earlier: string[] = []): string[] {
+  return [...earlier, value];
 }
 
 function parseStep(text: string): Site {

@@ -5,6 +5,7 @@ import type { Report } from "../core/model/report";
 import type { Run } from "../core/model/run";
 import { baseName } from "../core/wording/units";
 import { addGateOptions, applyGate, type GateOptions } from "./leak-gate";
+import { append } from "./program-options";
 import { printJson, write } from "./terminal";
 
 interface ReportOptions extends GateOptions {
@@ -75,8 +76,4 @@ async function printPage(run: Run, runFile: string): Promise<Report> {
 async function changedFilesOf(report: Report): Promise<string[]> {
   const { changedFiles } = await import("../runner/store/path-mapping");
   return changedFiles(report.run.userFiles);
-}
-
-function append(value: string, earlier: string[] = []): string[] {
-  return [...earlier, value];
 }

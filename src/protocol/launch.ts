@@ -7,20 +7,30 @@ export type EngineChoice = (typeof ENGINE_CHOICES)[number];
 export const LaunchRequest = v.object({
   /** Left out, a virtual environment in `cwd` or the Python on PATH is used. */
   python: v.optional(v.string()),
+  /** The interpreter's own options, such as `-X dev`. */
+  pythonArgs: v.optional(v.array(v.string())),
+  /** Whether the interpreter's conda or virtual environment is activated first. By default it is. */
+  activate: v.optional(v.boolean()),
   /** Exactly one of `script` and `module`. */
   script: v.optional(v.string()),
   module: v.optional(v.string()),
   args: v.array(v.string()),
   cwd: v.string(),
-  /** Laid over the runner's own environment; null removes a variable. */
+  /** Read at each launch, and laid over the runner's own environment. */
+  envFile: v.optional(v.string()),
+  /** Laid over all of that; null removes a variable. */
   env: v.optional(v.record(v.string(), v.nullable(v.string()))),
   engine: v.optional(v.picklist(ENGINE_CHOICES)),
   /** The loop or function that counts as an iteration. */
   step: v.optional(v.object({ file: v.string(), line: v.number() })),
+  /** Installed packages that count as the user's own code, by the name that imports them. */
+  ownPackages: v.optional(v.array(v.string())),
   /** A folder that holds guppy3 for this interpreter, outside the user's environment. */
   guppyFolder: v.optional(v.string()),
   /** The variant's name. */
   label: v.optional(v.string()),
+  /** The entry of launch.json that the request came from. The runner does not read it. */
+  configuration: v.optional(v.object({ name: v.string(), folder: v.optional(v.string()) })),
 });
 export type LaunchRequest = v.InferOutput<typeof LaunchRequest>;
 

@@ -1,21 +1,22 @@
 // A configuration from launch.json, with the attribute names of debugpy, as a request to the runner.
-import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
-import { parse as parseEnvFile } from "dotenv";
 import * as v from "valibot";
 import { UserError } from "../core/user-error";
 import { ENGINE_CHOICES, type LaunchRequest, parseSite } from "../protocol/launch";
 
 const figure = v.optional(v.union([v.string(), v.number()]));
+const words = v.union([v.array(v.string()), v.pipe(v.string(), v.transform(splitArguments))]);
 
 const LaunchConfiguration = v.object({
   program: v.optional(v.string()),
   module: v.optional(v.string()),
-  args: v.optional(v.union([v.array(v.string()), v.pipe(v.string(), v.transform(splitArguments))]), []),
+  args: v.optional(words, []),
   cwd: v.nullish(v.string()),
   env: v.optional(v.record(v.string(), v.nullable(v.string())), {}),
   envFile: v.optional(v.string()),
   python: v.optional(v.string()),
+  pythonArgs: v.optional(words),
+  ownPackages: v.optional(v.array(v.string())),
   console: v.optional(v.picklist(["integratedTerminal", "internalConsole", "externalTerminal"])),
   justMyCode: v.optional(v.boolean(), true),
   noDebug: v.optional(v.boolean(), false),
@@ -32,6 +33,7 @@ const LaunchConfiguration = v.object({
   ),
   out: v.optional(v.string()),
   // The extension adds the rest.
+  activate: v.optional(v.boolean()),
   guppyFolder: v.optional(v.string()),
   label: v.optional(v.string()),
   runStore: v.optional(v.object({ folder: v.string(), limitBytes: v.number() })),
@@ -48,7 +50,21 @@ export function parseLaunchConfiguration(json: unknown): LaunchConfiguration {
 }
 
 export function requestFor(configuration: LaunchConfiguration): LaunchRequest {
-  const { program, module, args, python, engine, step, envFile, guppyFolder, label } = configuration;
+  const {
+    program,
+    module,
+    args,
+    env,
+    envFile,
+    step,
+    python,
+    pythonArgs,
+    activate,
+    engine,
+    ownPackages,
+    guppyFolder,
+    label,
+  } = configuration;
   if (!program === !module) {
     throw new UserError(
       `The launch configuration has ${program ? 'both "program" and' : 'neither "program" nor'} "module". Give it one of the two.`,
@@ -60,28 +76,17 @@ export function requestFor(configuration: LaunchConfiguration): LaunchRequest {
     ...(program ? { script: resolve(cwd, program) } : { module }),
     args,
     cwd,
-    env: { ...(envFile ? readEnvFile(resolve(cwd, envFile)) : {}), ...configuration.env },
+    env,
+    envFile: envFile ? resolve(cwd, envFile) : undefined,
     step: site ? { ...site, file: resolve(cwd, site.file) } : undefined,
     python,
+    pythonArgs,
+    activate,
     engine,
+    ownPackages,
     guppyFolder,
     label,
   };
-}
-
-/** As debugpy does, this fills in `${NAME}` from the lines above, else from the environment. */
-function readEnvFile(path: string): Record<string, string> {
-  let text: string;
-  try {
-    text = readFileSync(path, "utf8");
-  } catch {
-    throw new UserError(`The envFile ${path} cannot be read. Create it, or remove "envFile" from the configuration.`);
-  }
-  const variables: Record<string, string> = {};
-  for (const [name, value] of Object.entries(parseEnvFile(text))) {
-    variables[name] = value.replace(/\$\{(\w+)\}/g, (_, other: string) => variables[other] ?? process.env[other] ?? "");
-  }
-  return variables;
 }
 
 /** Quotes group words and nothing else is special, since no shell sees these arguments. */

@@ -4,6 +4,7 @@ import type { Command } from "../core/model/run";
 import { UserError } from "../core/user-error";
 import type { LaunchRequest } from "../protocol/launch";
 import { ControlFolder } from "./processes/control-channel";
+import { readEnvFile } from "./python/env-file";
 import { CONFIG_VARIABLE, cacheFolder, type Environment, environmentWith } from "./python/environment";
 import { findGuppy } from "./python/guppy";
 import { describeInterpreter, findPython, type Interpreter, locatePython } from "./python/interpreter";
@@ -44,7 +45,7 @@ export async function prepareLaunch(request: LaunchRequest, options: LaunchOptio
   const cwd = resolve(request.cwd);
   const program = programArguments(request, cwd);
   const step = request.step && { file: resolve(cwd, request.step.file), line: request.step.line };
-  const env = environmentWith(request.env);
+  const env = environmentWith({ ...(request.envFile && readEnvFile(request.envFile)), ...request.env });
   const python = request.python ? locatePython(request.python, cwd, env) : await findPython(cwd, env);
   const target = { python, distFolder: options.distFolder, cwd, env };
   const engine = request.engine ?? "auto";
@@ -72,6 +73,7 @@ export async function prepareLaunch(request: LaunchRequest, options: LaunchOptio
     engine,
     selfCheck,
     step,
+    ownPackages: request.ownPackages,
     controlFolder: control.folder,
     cacheFolder: join(cacheFolder(), "bytecode"),
     launcherPid: process.pid,
@@ -82,7 +84,7 @@ export async function prepareLaunch(request: LaunchRequest, options: LaunchOptio
   const boot = join(options.distFolder, "helper", "boot");
   return {
     executable: python,
-    args: [...program, ...request.args],
+    args: [...(request.pythonArgs ?? []), ...program, ...request.args],
     cwd,
     env: {
       ...env,

@@ -21,6 +21,8 @@ class Config:
         self.self_check: dict[str, Any] = fields.get("selfCheck") or {}
         step = fields.get("step")
         self.step: tuple[str, int] | None = (step["file"], step["line"]) if step else None
+        #: Installed packages that count as the user's own code, by the name that imports them.
+        self.own_packages: list[str] = fields.get("ownPackages") or []
         #: A folder that only the user can enter, for requests and their replies.
         self.control_folder: str | None = fields.get("controlFolder")
         #: A folder for the helper's own bytecode.

@@ -51,7 +51,7 @@ def _record(archive: str, words: list[str]) -> int:
 
     # config.py describes these.
     settings.update(runFile=str(path), step=options.step, cacheFolder=str(folder / "bytecode"))
-    settings.update(launcherPid=os.getpid())
+    settings.update(launcherPid=os.getpid(), ownPackages=options.own_package)
     search_path = os.pathsep.join(filter(None, [str(folder / "helper" / "boot"), os.environ.get("PYTHONPATH")]))
     added = {**tracer_variables(settings), "PYTHONPATH": search_path, VARIABLE: json.dumps(settings)}
     status = _supervise(_command_line(options), {**os.environ, **added}, path)

@@ -9,13 +9,14 @@ from typing import Any, NoReturn
 from .user_error import UserError
 
 ENGINES = ("auto", "tracer", "tracemalloc")
-TAKE_A_VALUE = ("--out", "--engine", "--step")
+TAKE_A_VALUE = ("--out", "--engine", "--step", "--own-package")
 
 
 class Options(argparse.Namespace):
     out: str | None
     engine: str
     step: dict[str, Any] | None
+    own_package: list[str]
     quiet: bool
     #: Exactly one of the two is set.
     script: str | None = None
@@ -39,6 +40,9 @@ def parse_options(words: list[str], release: str) -> Options:
     parser.add_argument("--engine", choices=ENGINES, default="auto", help="how allocations are counted")
     parser.add_argument(
         "--step", metavar="FILE:LINE", type=parse_step, help="the loop or function that is an iteration"
+    )
+    parser.add_argument(
+        "--own-package", metavar="NAME", action="append", default=[], help="an installed package that is your own code"
     )
     parser.add_argument("--quiet", action="store_true", help="do not say where the recording is")
     parser.add_argument("--version", action="version", version=release)

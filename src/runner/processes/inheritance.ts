@@ -1,7 +1,6 @@
 // Node changes some of what it inherits from the shell. The program must get it as a plain `python` would.
 import { lstatSync, readdirSync, readlinkSync } from "node:fs";
 import { basename } from "node:path";
-import type { Launch } from "../runner/launch";
 
 interface Descriptor {
   number: number;
@@ -28,10 +27,10 @@ export function inheritedDescriptors(): number[] {
  * Node resets an ignored SIGHUP before any of our code runs, so `nohup leakline run` would lose the job with its
  * terminal. The shell leaves the command that it started in `_`; if that is nohup, the program goes through it too.
  */
-export function keepNohup(launch: Launch): Launch {
+export function keepNohup<Command extends { executable: string; args: string[] }>(command: Command): Command {
   const starter = process.env._;
-  if (!starter || basename(starter) !== "nohup") return launch;
-  return { ...launch, executable: starter, args: [launch.executable, ...launch.args] };
+  if (!starter || basename(starter) !== "nohup") return command;
+  return { ...command, executable: starter, args: [command.executable, ...command.args] };
 }
 
 function listDescriptors(): number[] {
