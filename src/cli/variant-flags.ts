@@ -3,8 +3,8 @@ import { readFileSync } from "node:fs";
 import { type ParseError, parse, printParseErrorCode } from "jsonc-parser";
 import { type NamedVariant, variantsOf } from "../core/comparison/variants";
 import { UserError } from "../core/user-error";
-import { decodeText } from "../formats/printed/lines";
 import { reasonFor } from "../runner/store/file-errors";
+import { decodeText } from "../runner/store/text";
 import { parseAxis, parseVariant } from "../runner/variant-text";
 
 export interface VariantFlags {
@@ -29,7 +29,7 @@ export function variantsFromFlags({ variant = [], axis = [], file }: VariantFlag
 function readPlan(file: string): unknown {
   let text: string;
   try {
-    text = (decodeText(readFileSync(file)) ?? "").replace(/^\ufeff/, "");
+    text = decodeText(readFileSync(file));
   } catch (error) {
     throw new UserError(`Cannot read ${file}: ${reasonFor(error)}; check the path.`);
   }

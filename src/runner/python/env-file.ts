@@ -2,6 +2,7 @@
 import { readFileSync } from "node:fs";
 import { UserError } from "../../core/user-error";
 import { reasonFor } from "../store/file-errors";
+import { decodeText } from "../store/text";
 import type { Environment } from "./environment";
 
 const ASSIGNMENT = /^(?:export\s+)?([a-z_]\w*)\s*=\s*(.*)$/is;
@@ -24,7 +25,7 @@ export function readEnvFile(path: string, inherited: NodeJS.ProcessEnv = process
 
 function readText(path: string): string {
   try {
-    return readFileSync(path, "utf8");
+    return decodeText(readFileSync(path));
   } catch (error) {
     throw new UserError(
       `The envFile ${path} cannot be read: ${reasonFor(error)}. Create it, or remove "envFile" from the configuration.`,

@@ -1,13 +1,13 @@
 // Reads run files from disk in pieces, so that the event loop keeps turning while a large one opens.
 import { constants } from "node:fs";
 import { type FileHandle, open } from "node:fs/promises";
-import { StringDecoder } from "node:string_decoder";
 import type { Run } from "../../core/model/run";
 import { UserError } from "../../core/user-error";
 import { formatBytes } from "../../core/wording/units";
 import { MAX_RUN_BYTES } from "../../formats/run-file/limits";
 import { type ReaderOptions, RunReader } from "../../formats/run-file/reader";
 import { errorCode, reasonFor } from "./file-errors";
+import { decoderFor } from "./text";
 
 const PIECE_BYTES = 512 * 1024;
 const HEADER_PIECE_BYTES = 4096;
@@ -101,7 +101,7 @@ class FileTail {
   offset = 0;
   size = 0;
   /** Keeps a character that is split between pieces. */
-  private decoder: StringDecoder | undefined;
+  private decoder: ReturnType<typeof decoderFor> | undefined;
 
   constructor(
     private readonly path: string,
@@ -120,9 +120,9 @@ class FileTail {
         const { bytesRead } = await file.read(piece, 0, Math.min(piece.length, stats.size - this.offset), this.offset);
         if (bytesRead === 0) break;
         this.offset += bytesRead;
-        // Windows PowerShell writes UTF-16 when it joins files.
-        this.decoder ??= new StringDecoder(piece[0] === 0xff && piece[1] === 0xfe ? "utf16le" : "utf8");
-        const text = this.decoder.write(piece.subarray(0, bytesRead));
+        const bytes = piece.subarray(0, bytesRead);
+        this.decoder ??= decoderFor(bytes);
+        const text = this.decoder.decode(bytes, { stream: true });
         naming(this.path, () => reader.feed(text));
       }
     } finally {

@@ -13,7 +13,7 @@ from typing import Any
 
 from .user_error import UserError
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 SUFFIX = ".leakline"
 
 #: The rank and the number of ranks, as torchrun, Open MPI, MPICH and Slurm give them.
