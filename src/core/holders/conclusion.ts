@@ -3,7 +3,7 @@
 import type { Inspection, RecordedPath } from "../model/inspection";
 import { sum } from "../statistics";
 import { containerOf, gainsEntries, type Holding } from "./containers";
-import type { Suspect } from "./explain";
+import type { Suspect } from "./suspect";
 import { type Tally, tallyOf, tallyOfSameLines } from "./tally";
 
 export type Conclusion =

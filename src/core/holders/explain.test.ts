@@ -2,7 +2,8 @@ import { describe, expect, it } from "vitest";
 import type { Inspection, RecordedPath, RecordedStep, StackContents } from "../model/inspection";
 import type { RecordedProcess, Run } from "../model/run";
 import { StackTable } from "../model/stacks";
-import { censusOf, explainHolder, pinningStacks, type Suspect } from "./explain";
+import { censusOf, explainHolder, pinningStacks } from "./explain";
+import type { Suspect } from "./suspect";
 
 const stacks = new StackTable();
 const stackAt = (file: string, line: number) =>
@@ -17,7 +18,17 @@ const entry = (type = "bytes", rest: Partial<RecordedStep> = {}) =>
   step("[…]", type, { isEntry: true, isNew: true, ...rest });
 
 function path(steps: RecordedStep[], rest: Partial<RecordedPath> = {}): RecordedPath {
-  return { root: "module", steps, endsAtOwner: false, hasGraph: false, hasTensorView: false, pinnedKey: null, ...rest };
+  return {
+    root: "module",
+    steps,
+    endsAtOwner: false,
+    hasGraph: false,
+    hasTensorView: false,
+    hasArrayView: false,
+    uses: null,
+    pinnedKey: null,
+    ...rest,
+  };
 }
 const list = (name: string, rest: Partial<RecordedStep> = {}) =>
   path([step(name, "list", { entries: 1000, ...rest }), entry()]);
@@ -34,6 +45,9 @@ function inspection(held: [RecordedPath, number][], contents: Partial<StackConte
     collectorEnabled: true,
     census: types,
     graphs: [],
+    occasion: "growth",
+    largest: [],
+    functions: [],
     stacks: new Map([
       [GROWING, { blocks: 1000, types, held: shares, garbage: 0, spare: 0, unreferenced: 0, ...contents }],
     ]),

@@ -1,28 +1,18 @@
 import type { Census, Holder, PathStep, TypeGrowth } from "../model/holder";
 import type { Inspection } from "../model/inspection";
 import type { Trend } from "../model/report";
-import type { MemoryKind, RecordedProcess, Run } from "../model/run";
+import type { RecordedProcess, Run } from "../model/run";
 import type { Site } from "../model/stacks";
 import { describeConclusion } from "../wording/holders";
 import { type Conclusion, ceilingBytes, conclude } from "./conclusion";
 import { containerOf, entriesOf, gainsEntries, type Holding, namedStep, textOf } from "./containers";
 import { hintFor } from "./hints";
+import type { Suspect } from "./suspect";
 import { inspectionFor } from "./tally";
 import { growingTypes } from "./type-growth";
+import { type Use, useOf } from "./use";
 
-/** The memory of one finding in one process. */
-export interface Suspect {
-  run: Run;
-  process: RecordedProcess;
-  memory: MemoryKind;
-  /** Growth by stack, over the span that the trend was fitted on. */
-  stacks: ReadonlyMap<number, { bytes: number; blocks: number }>;
-  /** All that the finding holds at the end. */
-  bytes: number;
-  blocksPerIteration: number | null;
-  /** Iterations completed at a time of the run, or null with no loop. */
-  iterationsAt(time: number): number | null;
-}
+export type { Suspect };
 
 export interface HolderEvidence {
   heldBy: string | null;
@@ -30,10 +20,25 @@ export interface HolderEvidence {
   types: TypeGrowth[];
   /** Set when the heap shows that steady growth is no leak. */
   trend: Extract<Trend, "bounded" | "garbage"> | null;
+  /** What the user's source does with the memory once its phase is over. */
+  use?: Use["kind"];
+  /** The same for all suspects that are one cause. Null where the heap does not tell. */
+  cause?: string | null;
   /** Sentences for the finding's explanation. */
   explanation: string | null;
   hint: string | null;
 }
+
+export const NO_EVIDENCE: HolderEvidence = {
+  heldBy: null,
+  holder: null,
+  types: [],
+  trend: null,
+  use: "unknown",
+  cause: null,
+  explanation: null,
+  hint: null,
+};
 
 /** Beyond the growing container, a longer path than this only shows the insides of an entry. */
 const LONGEST_TAIL = 4;
@@ -42,20 +47,38 @@ const COLLECTION_CLASS = /^(queue|asyncio\.queues|weakref|collections|cachetools
 
 export function explainHolder(suspect: Suspect): HolderEvidence {
   const inspection = inspectionFor(suspect);
-  if (!inspection) return { heldBy: null, holder: null, types: [], trend: null, explanation: null, hint: null };
+  if (!inspection) return NO_EVIDENCE;
   const conclusion = conclude(suspect, inspection);
   const holder = holderOf(suspect, inspection, conclusion);
   const types = growingTypes(suspect, inspection);
   const isBounded = conclusion.kind === "spare" || (conclusion.kind === "path" && conclusion.isBounded);
   const isCollected = conclusion.kind === "garbage" && inspection.collectorEnabled;
+  const hint = holder && !isBounded ? hintOf(suspect, inspection, conclusion, holder, types) : null;
+  const use = useIn(suspect, inspection, conclusion, hint !== null);
   return {
     heldBy: holder?.kind === "path" ? textOf(holder.path) : holder?.kind === "native" ? "native code" : null,
     holder,
     types,
     trend: isBounded ? "bounded" : isCollected ? "garbage" : null,
+    use: use.kind,
+    cause: causeOf(conclusion),
     explanation: describeConclusion(suspect, inspection, conclusion, holder, types),
-    hint: holder && !isBounded ? hintOf(suspect, inspection, conclusion, holder, types) : null,
+    hint,
   };
+}
+
+function useIn(suspect: Suspect, inspection: Inspection, conclusion: Conclusion, isKnownMistake: boolean): Use {
+  if (conclusion.kind === "unknown") return { kind: "unknown" };
+  if (conclusion.kind !== "path") return { kind: "unread" };
+  const use = useOf(suspect, conclusion.holding, inspection.functions);
+  // `logger.info(…)` after the loop says nothing for the handlers that pile up in that logger.
+  return use.kind === "unclear" && isKnownMistake ? { kind: "unread" } : use;
+}
+
+function causeOf(conclusion: Conclusion): string | null {
+  if (!("holding" in conclusion)) return null;
+  const { holding } = conclusion;
+  return textOf(holding.path.steps.slice(0, namedStep(holding) + 1));
 }
 
 /** The stacks that made a key which keeps a cache's entry alive. Such a line is a cause, however little it allocates. */

@@ -4,7 +4,7 @@ import type { Inspection, RecordedPath, StackContents } from "../model/inspectio
 import { siteKey } from "../model/stacks";
 import { sum } from "../statistics";
 import { gainsEntries, type Holding, mergePaths } from "./containers";
-import type { Suspect } from "./explain";
+import type { Suspect } from "./suspect";
 
 /** Weights are shares of the growth that the inspection accounts for. */
 export interface Tally {

@@ -1,6 +1,6 @@
 import type { TypeGrowth } from "../model/holder";
 import type { Inspection } from "../model/inspection";
-import type { Suspect } from "./explain";
+import type { Suspect } from "./suspect";
 
 const BY_BYTES = 6;
 const BY_COUNT = 2;

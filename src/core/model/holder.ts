@@ -1,3 +1,4 @@
+import type { Occasion } from "./inspection";
 import type { Site } from "./stacks";
 
 /** What keeps a finding's memory alive. */
@@ -29,6 +30,29 @@ export interface TypeGrowth {
   count: number;
   bytes: number;
   countPerIteration: number | null;
+}
+
+/** What held the most memory at one moment of one process, whether or not it grew. */
+export interface LargestHolders {
+  pid: number;
+  /** Seconds since the run started. */
+  time: number;
+  occasion: Occasion;
+  /** The walk was cut short, so each size is a lower bound. */
+  isPartial: boolean;
+  /** The largest first. */
+  rows: LargeHolder[];
+}
+
+export interface LargeHolder {
+  /** As `orders` or `main() local model.layers`. */
+  path: string;
+  type: string;
+  /** With all that it keeps alive. Memory that several share is counted once, under the one nearest a root. */
+  bytes: number;
+  entries: number | null;
+  /** Where the user's code defines it. */
+  definition: Site | null;
 }
 
 /** The whole heap by type, at the last inspection of the process. */

@@ -1,8 +1,13 @@
 import type { Site } from "./stacks";
 
+/** Why the heap was walked: to explain growth, near a peak that lasted, at a `MemoryError`, or at the user's wish. */
+export const OCCASIONS = ["growth", "peak", "memory-error", "demand"] as const;
+export type Occasion = (typeof OCCASIONS)[number];
+
 /** One walk of a process's heap: facts, from which `explainHolder` draws its conclusions. */
 export interface Inspection {
   time: number;
+  occasion: Occasion;
   /** Who took the census. */
   method: "gc" | "guppy";
   cutShort: "time" | "memory" | null;
@@ -19,6 +24,10 @@ export interface Inspection {
   stacks: Map<number, StackContents>;
   /** Tensors whose autograd graph repeats one operation, `length` times. */
   graphs: { path: RecordedPath; length: number }[];
+  /** The objects that keep the most alive. */
+  largest: { path: RecordedPath; bytes: number }[];
+  /** The user's functions in which the paths' uses lie, and those that lead to them. */
+  functions: SourceFunction[];
 }
 
 export interface TypeRow {
@@ -49,8 +58,41 @@ export interface RecordedPath {
   hasGraph: boolean;
   /** A tensor on the path is a small view of a large one. */
   hasTensorView: boolean;
+  /** The path runs from a small NumPy view to the large array that it was cut from. */
+  hasArrayView: boolean;
+  /** What the user's source does with the memory at the path's end. Null where the source was not read. */
+  uses: SourceUse[] | null;
   /** The key of a weak dictionary on the path, where the dictionary's own values keep it alive. */
   pinnedKey: { type: string; stack: number } | null;
+}
+
+/** A line of the user's code, with the name of the function around it, or `<module>`. */
+export interface Place extends Site {
+  function: string;
+}
+
+/**
+ * - `add`: puts entries into a container on the path
+ * - `peek`: takes one fixed entry, as `rows[-1]` does
+ * - `lookup`: takes the entry for a computed key or index
+ * - `read`: goes through the entries, or hands them to a library
+ * - `method`: asks something of a library's object that has the entries inside it
+ * - `return`: returns the container
+ * - `result`: names the value of a comprehension
+ */
+export const USE_KINDS = ["add", "peek", "lookup", "read", "method", "return", "result"] as const;
+
+export interface SourceUse extends Place {
+  kind: (typeof USE_KINDS)[number];
+}
+
+export interface SourceFunction {
+  file: string;
+  function: string;
+  /** A library may call it: it is decorated, a special method, or a method of a class with a library's base. */
+  isHook: boolean;
+  /** The lines that name it. */
+  callers: Place[];
 }
 
 /** A link, and the object that it leads to. */

@@ -2,7 +2,7 @@
 
 import type { Conclusion } from "../holders/conclusion";
 import { entriesOf, gainsEntries, type Holding, isChain, namedStep, textOf } from "../holders/containers";
-import type { Suspect } from "../holders/explain";
+import type { Suspect } from "../holders/suspect";
 import type { Holder, TypeGrowth } from "../model/holder";
 import type { Inspection } from "../model/inspection";
 import { formatBytes, formatCount, formatDuration, formatQuantity, formatSite } from "./units";

@@ -1,5 +1,13 @@
 import * as v from "valibot";
-import type { Inspection, RecordedPath, StackContents, TypeRow } from "../../core/model/inspection";
+import {
+  type Inspection,
+  OCCASIONS,
+  type Place,
+  type RecordedPath,
+  type StackContents,
+  type TypeRow,
+  USE_KINDS,
+} from "../../core/model/inspection";
 import { NO_STACK } from "../../core/model/stacks";
 import type { RecordContext } from "./record-context";
 
@@ -9,6 +17,9 @@ const flag = (fallback: boolean) => v.optional(v.boolean(), fallback);
 const listOf = <Schema extends v.GenericSchema>(schema: Schema) => v.optional(v.array(schema), []);
 /** type, count, bytes */
 const typeRows = listOf(v.tuple([v.string(), count, count]));
+
+/** file, line, function */
+const PlaceFields = v.tuple([v.string(), count, v.string()]);
 
 const Step = v.object({
   text: v.string(),
@@ -30,6 +41,8 @@ const Path = v.object({
   endsAtOwner: flag(false),
   hasGraph: flag(false),
   hasTensorView: flag(false),
+  hasArrayView: flag(false),
+  uses: v.nullish(v.array(v.tuple([v.picklist(USE_KINDS), PlaceFields])), null),
   pinnedKey: v.nullish(v.object({ type: v.string(), stack: countOrNull }), null),
 });
 
@@ -44,10 +57,18 @@ const Stack = v.object({
   unreferenced: v.optional(count, 0),
 });
 
+const SourceFunction = v.object({
+  file: v.string(),
+  function: v.string(),
+  isHook: flag(false),
+  callers: listOf(PlaceFields),
+});
+
 export const InspectionRecord = v.object({
   type: v.literal("inspection"),
   p: v.string(),
   t: count,
+  occasion: v.optional(v.picklist(OCCASIONS), "growth"),
   method: v.picklist(["gc", "guppy"]),
   cutShort: v.nullish(v.picklist(["time", "memory"]), null),
   complete: flag(false),
@@ -61,10 +82,24 @@ export const InspectionRecord = v.object({
   stacks: listOf(Stack),
   /** index in `paths`, length */
   graphs: listOf(v.tuple([count, count])),
+  /** index in `paths`, bytes */
+  largest: listOf(v.tuple([count, count])),
+  functions: listOf(SourceFunction),
 });
 
 export function toInspection(record: v.InferOutput<typeof InspectionRecord>, context: RecordContext): Inspection {
-  const { type, p, t, census, paths: recordedPaths, stacks: recordedStacks, graphs, ...facts } = record;
+  const {
+    type,
+    p,
+    t,
+    census,
+    paths: recordedPaths,
+    stacks: recordedStacks,
+    graphs,
+    largest,
+    functions,
+    ...facts
+  } = record;
   const paths = recordedPaths.map((path) => toPath(path, context));
   const withPaths = (pairs: [number, number][]) =>
     pairs.flatMap(([index, figure]) => (paths[index] ? [{ path: paths[index], figure }] : []));
@@ -83,6 +118,12 @@ export function toInspection(record: v.InferOutput<typeof InspectionRecord>, con
     census: census.map(toTypeRow),
     stacks,
     graphs: withPaths(graphs).map(({ path, figure }) => ({ path, length: figure })),
+    largest: withPaths(largest).map(({ path, figure }) => ({ path, bytes: figure })),
+    functions: functions.map(({ file, callers, ...rest }) => ({
+      ...rest,
+      file: context.path(file),
+      callers: callers.map((caller) => toPlace(caller, context)),
+    })),
   };
 }
 
@@ -90,9 +131,14 @@ function toTypeRow([type, count, bytes]: [string, number, number]): TypeRow {
   return { type, count, bytes };
 }
 
+function toPlace([file, line, name]: v.InferOutput<typeof PlaceFields>, context: RecordContext): Place {
+  return { file: context.path(file), line, function: name };
+}
+
 function toPath(path: v.InferOutput<typeof Path>, context: RecordContext): RecordedPath {
   return {
     ...path,
+    uses: path.uses?.map(([kind, place]) => ({ kind, ...toPlace(place, context) })) ?? null,
     pinnedKey: path.pinnedKey && { ...path.pinnedKey, stack: context.stack(path.pinnedKey.stack ?? NO_STACK) },
     steps: path.steps.map(({ stack, definition, ...step }) => ({
       ...step,
