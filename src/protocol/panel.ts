@@ -31,6 +31,7 @@ export const PANEL_ACTIONS = [
   "copyMarkdown",
   "exportHtml",
   "installGuppy",
+  "chooseInterpreter",
 ] as const;
 
 export const FromPanel = v.variant("type", [

@@ -1,8 +1,8 @@
 // Synthetic views with known figures. `fullView` has something for every section of the panel.
 import type { Analysis, FlameNode } from "../../src/core/model/charts";
+import type { Lane } from "../../src/core/model/processes";
 import type { Finding, Growth } from "../../src/core/model/report";
 import type { Frame } from "../../src/core/model/stacks";
-import type { Lane } from "../../src/core/processes/lanes";
 import type { PanelView } from "../../src/protocol/panel";
 
 const MIB = 1024 * 1024;
@@ -242,7 +242,7 @@ export function fullAnalysis({ snapshots = 41, processes = 3 } = {}): Analysis {
       ],
       flames: { loggers: flame(1024 * iterations) },
       lanes,
-      phases: [
+      stages: [
         { name: "Start-up", startTime: 0, endTime: seconds / 5 },
         { name: "Workers", startTime: seconds / 5, endTime: seconds },
       ],
@@ -301,7 +301,7 @@ export function healthyAnalysis(): Analysis {
   };
   return {
     report: { ...report, ...nothing, verdict: "no-leak", summary: "Memory stayed level over 3,000 iterations." },
-    charts: { ...charts, timeline, findings: {}, lines: [], flames: {}, phases: [], devices: [], marks: [] },
+    charts: { ...charts, timeline, findings: {}, lines: [], flames: {}, stages: [], devices: [], marks: [] },
   };
 }
 

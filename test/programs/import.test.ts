@@ -76,7 +76,7 @@ for step in range(1, 5001):
   });
 
   it.each([
-    ["notes.txt", "Hello\n", "Line 1 of notes.txt is not tracemalloc or guppy output"],
+    ["notes.txt", "Hello\n", "Line 1 of notes.txt is not tracemalloc, guppy"],
     ["data.bin", "\0\0\0\x01".repeat(99), "data.bin is not text"],
     ["missing", null, "Cannot read missing: it does not exist"],
   ])("refuses %s, and writes nothing", async (name, text, message) => {

@@ -43,7 +43,8 @@ function processRecords(process: EvidenceProcess, index: number, source: string,
     },
     ...inPieces(record),
   ];
-  if (counted) records.push({ type: "loop", p, id: LOOP, file: "", line: 0, endLine: 0, function: "", kind: "loop" });
+  if (counted)
+    records.push({ type: "phase", p, t: start, id: LOOP, file: "", line: 0, endLine: 0, function: "", kind: "loop" });
   for (const [at, moment] of moments.entries()) {
     const changes: number[] = [];
     for (const [number, line] of lines.entries()) {

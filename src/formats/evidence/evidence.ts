@@ -45,7 +45,13 @@ export interface PrintedFrame {
 
 export interface TypeCensus {
   objects: number;
-  rows: { type: string; count: number; bytes: number }[];
+  rows: TypeRow[];
+}
+
+export interface TypeRow {
+  type: string;
+  count: number;
+  bytes: number;
 }
 
 export const UNKNOWN_MOMENT: Moment = { iteration: null, time: null };

@@ -1,5 +1,5 @@
 // The tables that guppy prints for a set of objects, and for the difference of two.
-import { nameLine, type PrintedLine } from "../printed/lines";
+import { nameLine, type PrintedLine, squeezed } from "../printed/lines";
 import type { TablePlace } from "../printed/moments";
 
 export interface GuppyTable extends TablePlace {
@@ -53,7 +53,7 @@ export function readGuppyTables(lines: PrintedLine[]): { tables: GuppyTable[]; d
   for (const [at, line] of lines.entries()) {
     if (line.number === 0) open = titled = null;
     if (line.number === 0 || (!open && !titled && !/Index|et of |<Nothing>|\(A-B\)/.test(line.text))) continue;
-    const text = line.text.slice(0, LONGEST_LINE).replace(/\s+/g, " ").trim();
+    const text = squeezed(line);
     const title = TITLE.exec(text);
     const layout = LAYOUTS.find(({ header }) => text.includes(header));
     if (title) {

@@ -1,15 +1,18 @@
 // guppy's tables and reference paths, among other output. guppy knows types and no lines.
+
+import { sum } from "../../core/statistics";
 import { formatQuantity } from "../../core/wording/units";
-import { type EvidenceLine, type Moment, type TypeCensus, UNKNOWN_MOMENT } from "../evidence/evidence";
-import { checkSeriesSize } from "../evidence/limits";
-import { fillGaps } from "../printed/gaps";
+import { type TypeCensus, UNKNOWN_MOMENT } from "../evidence/evidence";
+import { ceilingOf } from "../printed/gaps";
 import type { PrintedLine } from "../printed/lines";
 import { placeInTime } from "../printed/moments";
 import type { PrintedReading } from "../printed/reading";
+import { byType, noLinesNote, runningTotals, type TypeTable, typeLines } from "../printed/type-series";
 import { type GuppyRow, type GuppyTable, readGuppyTables } from "./tables";
 
 const PATH = /(?:^|\s)\d{1,6}: (?:\w{1,40}(?:\(\))?\.)?Root\.(\S.{0,1000})$/;
 const SUBSCRIPT = /\[(?:'[^']*'|"[^"]*"|[^\]])*\]?/g;
+const BY_KIND = /^(Kind|Type|Class|Module|Dict Owner)/;
 const MOST_PATHS = 5;
 
 export function readGuppyText(lines: PrintedLine[]): PrintedReading {
@@ -21,7 +24,8 @@ export function readGuppyText(lines: PrintedLine[]): PrintedReading {
   const last = tables.at(-1) as GuppyTable;
   const left = all.length - alike.length;
   const notes = [
-    "guppy counts objects and does not know where they were made. Profile the program to find their lines.",
+    noLinesNote("guppy"),
+    ...(tables.length > 1 ? ["A type that enters the table may have grown by more than is shown."] : []),
     ...timing.notes,
     ...paths,
     ...(last.difference ? ["The table is the difference of two heaps, so its figures are changes."] : []),
@@ -31,7 +35,7 @@ export function readGuppyText(lines: PrintedLine[]): PrintedReading {
       : []),
   ];
   const moments = tables.length === 1 && last.difference ? [UNKNOWN_MOMENT, UNKNOWN_MOMENT] : timing.moments;
-  return { process: { moments, lines: toLines(tables, moments), census: toCensus(last) }, notes, damage };
+  return { process: { moments, lines: typeLines(toTotals(tables), moments), census: toCensus(last) }, notes, damage };
 }
 
 /** Of the groupings that were printed, the one with the most tables; among equals, the first. */
@@ -53,14 +57,9 @@ function longestSeries(tables: GuppyTable[]): GuppyTable[] {
 }
 
 function toCensus(table: GuppyTable): TypeCensus {
-  const rows = new Map<string, TypeCensus["rows"][number]>();
-  for (const row of table.rows) {
-    const type = labelOf(row, table);
-    const { count = 0, bytes = 0 } = rows.get(type) ?? {};
-    rows.set(type, { type, count: count + row.count, bytes: bytes + row.bytes });
-  }
+  const rows = byType(table.rows.map((row) => ({ type: labelOf(row, table), count: row.count, bytes: row.bytes })));
   const objects = table.total?.objects ?? table.rows.reduce((sum, row) => sum + row.count, 0);
-  return { objects, rows: [...rows.values()] };
+  return { objects, rows };
 }
 
 /** Some groupings print keys and values, which a run file never holds. */
@@ -70,38 +69,24 @@ function labelOf({ name }: GuppyRow, { grouping, kind }: GuppyTable): string {
     return `objects reached by ${name.replace(SUBSCRIPT, "[…]").replace(/["']/g, "") || "no name"}`;
   if (grouping.startsWith("Individual Size")) return `objects of ${name} bytes`;
   if (grouping.startsWith("Brief")) return name.split(":")[0] || "objects";
-  return kind ?? (/^(Kind|Type|Class|Module|Dict Owner)/.test(grouping) && name ? name : "objects");
+  return kind ?? (BY_KIND.test(grouping) && name ? name : "objects");
 }
 
-function toLines(tables: GuppyTable[], moments: Moment[]): EvidenceLine[] {
-  const shift = moments.length - tables.length;
-  const types = new Map<string, { bytes: Map<number, number>; blocks: Map<number, number>; latest: number }>();
+function toTotals(tables: GuppyTable[]): TypeTable[] {
+  const censuses = tables.map((table) => toCensus(table).rows);
   // Differences add up when each is taken against the heap of the one before.
-  const addsUp =
-    tables.length > 1 &&
-    tables.slice(1).every((table, at) => table.difference && table.difference.b === tables[at]?.difference?.a);
-  for (const [at, table] of tables.entries()) {
-    for (const { type, count, bytes } of toCensus(table).rows) {
-      const known = types.get(type) ?? { bytes: new Map(), blocks: new Map(), latest: -1 };
-      if (shift > 0) for (const figures of [known.bytes, known.blocks]) figures.set(0, 0);
-      known.bytes.set(at + shift, bytes + (addsUp ? (known.bytes.get(known.latest) ?? 0) : 0));
-      known.blocks.set(at + shift, count + (addsUp ? (known.blocks.get(known.latest) ?? 0) : 0));
-      types.set(type, { ...known, latest: at + shift });
-    }
-  }
-  checkSeriesSize(types.size, moments.length);
-  return [...types].map(([type, known]) => ({
-    frames: [{ file: type.startsWith("objects") ? `<${type}>` : `<${type} objects>`, line: 0 }],
-    memory: "python",
-    bytes: notBelowZero(fillGaps(known.bytes, moments)),
-    blocks: notBelowZero(fillGaps(known.blocks, moments)),
-  }));
+  const addsUp = tables.every(
+    ({ difference }, at) => difference && (at === 0 || difference.b === tables[at - 1]?.difference?.a),
+  );
+  if (addsUp) return runningTotals(censuses).slice(tables.length === 1 ? 0 : 1);
+  return tables.map((table, at) => ({ rows: censuses[at] ?? [], ceiling: unlistedAtMost(table) }));
 }
 
-/** What a difference takes away was there before it. */
-function notBelowZero(series: number[]): number[] {
-  const lowest = series.reduce((least, value) => Math.min(least, value), 0);
-  return series.map((value) => value - lowest);
+/** A kind that is not listed is no larger than the last row, nor than all that the rows leave over. */
+function unlistedAtMost({ rows, total, difference, grouping }: GuppyTable): number | undefined {
+  if (!total || difference || !BY_KIND.test(grouping)) return undefined;
+  const sizes = rows.map(({ bytes }) => bytes);
+  return Math.max(0, Math.min(ceilingOf(sizes), total.bytes - sum(sizes)));
 }
 
 /** `Root.i0_modules['app'].__dict__['keep'][5]` reads `app.keep[…]`. */

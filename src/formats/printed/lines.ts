@@ -16,30 +16,12 @@ export interface PrintedLine {
   number: number;
 }
 
-/** UTF-8, UTF-16 as PowerShell redirects it, or else Windows-1252. Null for bytes that are no text. */
-export function decodeText(bytes: Uint8Array): string | null {
-  const head = bytes.subarray(0, 2000);
-  const zerosAt = (parity: number) => head.filter((byte, at) => byte === 0 && at % 2 === parity).length;
-  let text: string;
-  if ((head[0] === 0xff && head[1] === 0xfe) || (zerosAt(1) > head.length / 4 && zerosAt(0) < head.length / 16)) {
-    text = new TextDecoder("utf-16le").decode(bytes);
-  } else if (
-    (head[0] === 0xfe && head[1] === 0xff) ||
-    (zerosAt(0) > head.length / 4 && zerosAt(1) < head.length / 16)
-  ) {
-    text = new TextDecoder("utf-16be").decode(bytes);
-  } else {
-    text = new TextDecoder().decode(bytes);
-    // A UTF-8 log with a few bad bytes still has whole characters beyond ASCII; a Windows code page has none.
-    if (text.includes("\ufffd") && !/[\u0080-\ufffc]/.test(text)) text = new TextDecoder("windows-1252").decode(bytes);
-  }
-  const start = text.slice(0, 1000);
-  return start.replace(/[^\0\ufffd]/g, "").length > start.length / 16 + 4 ? null : text;
-}
-
 const TERMINAL_CODE =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the terminal's escape sequences.
   /\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b\([A-Z]|(?:\x1b|␛|\ufffd|\^\[|\\x1b|\\033|\\u001b)\[[\d;:?]{0,40}[A-Za-z]/g;
+/** Markdown took `__main__` for bold. */
+const MARKDOWN_DUNDER = /\*\*([a-z]{1,20})\*\*(?=\.\w)/g;
+const LONGEST_ROW = 1000;
 const HTML_ENTITIES: Record<string, string> = { lt: "<", gt: ">", amp: "&", quot: '"', "#39": "'", nbsp: " " };
 
 export function printedLines(inputs: PrintedText[]): PrintedLine[] {
@@ -59,13 +41,14 @@ export function printedLines(inputs: PrintedText[]): PrintedLine[] {
 }
 
 function clean(text: string): string {
-  if (!/[^ -%'-[\]_-~]/.test(text)) return text.trimEnd();
+  if (!/[^ -%'-[\]_-~]|\*\*/.test(text)) return text.trimEnd();
   return text
     .replace(TERMINAL_CODE, "")
     .replace(/&(lt|gt|amp|quot|#39|nbsp);/g, (whole, name) => HTML_ENTITIES[name] ?? whole)
     .replace(/[\0\ufeff\u200b]/g, "")
     .replace(/[\u00a0\u2007\u202f\u3000]/g, " ")
     .replace(/[−–](?=\d)/g, "-")
+    .replace(MARKDOWN_DUNDER, "__$1__")
     .replace(/[“”]/g, '"')
     .replace(/[‘’]/g, "'")
     .trimEnd();
@@ -86,6 +69,11 @@ function unwrapJson(line: string): string[] {
   } catch {
     return [line];
   }
+}
+
+/** For reading a table's row, whose padding a web page may have collapsed. */
+export function squeezed({ text }: PrintedLine): string {
+  return text.slice(0, LONGEST_ROW).replace(/\s+/g, " ").trim();
 }
 
 /** `Line 7 of log.txt`. */

@@ -8,3 +8,5 @@ export interface PrintedReading {
   /** A sentence for each line that looks like the tool's and cannot be read. */
   damage: string[];
 }
+
+export const NOTHING_READ: PrintedReading = { process: null, notes: [], damage: [] };

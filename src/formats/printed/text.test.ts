@@ -1,6 +1,5 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
-import { decodeText } from "./lines";
 import { readPrintedText } from "./text";
 
 const FIXTURES = new URL("../../../test/fixtures/printed/", import.meta.url);
@@ -282,6 +281,12 @@ describe("guppy's tables", () => {
     ]);
   });
 
+  it("credits a type that enters the table with its lead over the last row before", () => {
+    const { bytes } = read(fixture("guppy_before_after"));
+    expect(bytes["<__builtin__.weakref objects>:0"]).toEqual([120_000, 862_400]);
+    expect(bytes["<__builtin__.wrapper_descriptor objects>:0"]).toEqual([120_000, 120_000]);
+  });
+
   it("adds only the census to tracemalloc's figures", () => {
     const { bytes, census, source } = read(fixture("torch_load_steps") + fixture("guppy_heap"));
     expect([source, bytes, census?.objects]).toEqual([
@@ -292,15 +297,67 @@ describe("guppy's tables", () => {
   });
 });
 
+describe("pympler's tables", () => {
+  it("reads a summary behind a log's prefix", () => {
+    const { bytes, blocks, source } = read(fixture("pympler_logged"));
+    expect(source).toBe("pympler text");
+    expect(bytes["<bytes objects>:0"]).toEqual([Math.round(117.2 * KIB * KIB)]);
+    expect(blocks["<shop.stream.Envelope objects>:0"]).toEqual([1190]);
+  });
+
+  it("tells whole heaps from diffs, and adds diffs up", () => {
+    expect(read(fixture("pympler_summary")).blocks["<bytes objects>:0"]).toEqual([1087, 2087, 3087]);
+    const { blocks, iterations } = read(fixture("pympler_diff"));
+    expect(iterations).toEqual([0, 1000, 2000, 3000]);
+    expect(blocks["<bytes objects>:0"]).toEqual([0, 1000, 2000, 3000]);
+  });
+});
+
+describe("objgraph's counts", () => {
+  it("begins with the count before the first change", () => {
+    expect(read(fixture("objgraph_growth")).blocks["<frame objects>:0"]).toEqual([
+      699, 700, 701, 702, 703, 704, 705, 706, 707,
+    ]);
+  });
+
+  it.each(["objgraph_steps", "objgraph_ids"])("takes no growth from the first call in %s", (name) => {
+    const { blocks, iterations } = read(fixture(name));
+    expect(iterations).toEqual([0, 100, 200, 300]);
+    expect(blocks["<Envelope objects>:0"]).toEqual([1, 101, 201, 301]);
+    expect(blocks["<function objects>:0"]).toEqual([2070, 2070, 2070, 2070]);
+  });
+
+  it("reads the most common types, but not any list of words and numbers", () => {
+    expect(read(fixture("objgraph_common")).blocks["<builtins.tuple objects>:0"]).toEqual([988, 988, 988, 975]);
+    expect(() => read(text("apples 3", "pears 4"))).toThrow("is not tracemalloc");
+  });
+});
+
+describe("memory_profiler's tables", () => {
+  const mebibytes = (series: number[]) => series.map((bytes) => Number((bytes / KIB / KIB).toFixed(1)));
+
+  it("gives the process the growth that the printed calls do not show", () => {
+    const { bytes, iterations } = read(fixture("memory_profiler_calls"));
+    expect(iterations).toEqual([1, 2000, 10_000]);
+    expect(Object.values(bytes).map(mebibytes)).toEqual([
+      [0, 0, 0],
+      [88.4, 133, 312.6],
+    ]);
+  });
+
+  it("gives a function what its calls gained, and the lines of a single call their increments", () => {
+    const calls = fixture("memory_profiler_lines");
+    expect(mebibytes(read(calls).bytes["/srv/app/handler.py:3"])).toEqual([9.5, 47.6, 57.2]);
+    expect(mebibytes(read(calls.split("call 2")[0]).bytes["/srv/app/handler.py:7"])).toEqual([0, 9.5]);
+  });
+});
+
 describe("noise", () => {
   const eachLine = (change: (line: string) => string) => (clean: string) =>
     Buffer.from(clean.trimEnd().split("\n").map(change).join("\n"));
-  const forms: Record<string, (clean: string) => Uint8Array> = {
+  const forms: Record<string, (clean: string) => Buffer> = {
     CRLF: (clean) => Buffer.from(clean.replaceAll("\n", "\r\n")),
     "a byte-order mark": (clean) => Buffer.from(`\ufeff${clean}`),
-    "UTF-16 from PowerShell": (clean) => Buffer.from(`\ufeff${clean.replaceAll("\n", "\r\n")}`, "utf16le"),
-    "big-endian UTF-16 with no mark": (clean) => Buffer.from(clean, "utf16le").swap16(),
-    "a Windows code page": (clean) => Buffer.from(clean, "latin1"),
     "colour codes": (clean) => Buffer.from(clean.replace(/\d+/g, "\x1b[1;36m$&\x1b[0m")),
     "a Markdown fence": (clean) => Buffer.from(`It grows:\n\n\`\`\`python\n${clean}\`\`\`\nAny idea?`),
     "a quotation": eachLine((line) => `> ${line}`),
@@ -316,7 +373,7 @@ describe("noise", () => {
 
   it.each(Object.keys(forms))("%s changes nothing", (form) => {
     for (const name of names) {
-      const noisy = decodeText(forms[form](fixture(name))) ?? "";
+      const noisy = forms[form](fixture(name)).toString();
       expect(readPrintedText([{ name: "log", text: noisy }]), name).toEqual(
         readPrintedText([{ name: "log", text: fixture(name) }]),
       );
@@ -327,7 +384,7 @@ describe("noise", () => {
 describe("text that cannot be read", () => {
   it.each([
     ["", "log is empty"],
-    ["```\nhello\n", "Line 2 of log is not tracemalloc or guppy output"],
+    ["```\nhello\n", "Line 2 of log is not tracemalloc, guppy"],
     ["x\na.py:4: size=28,6 MiB, count=2", "Line 2 of log looks like a tracemalloc row, but it does not go on"],
     ["a.py:4: size=28.6 MiB (+1 B), count=2 (+", "Line 1 of log looks like a tracemalloc row"],
     ["a.py: size=28.6 MiB, count=2, average=1 B", "no `file:line` comes before its size"],
@@ -335,6 +392,12 @@ describe("text that cannot be read", () => {
     ["Partition of a set of 9 objects. Total size = 90 bytes.", "Line 1 of log begins a guppy table, but no row"],
   ])("names the line and the cause of %j", (damaged, message) => {
     expect(() => read(damaged)).toThrow(message);
+  });
+
+  it("imports text with invalid bytes, and says so", () => {
+    const { blocks, notes } = read(Buffer.from(row("/Zoë/a.py:1", 900), "latin1").toString());
+    expect(blocks).toEqual({ "/Zo\ufffd/a.py:1": [900] });
+    expect(notes).toContain("Some bytes of log are not valid UTF-8");
   });
 
   it("leaves out a row that is cut short, and says so", () => {

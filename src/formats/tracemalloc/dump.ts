@@ -77,7 +77,10 @@ export function dumpsToEvidence(dumps: Dump[]): Evidence {
   const own = withoutOwnMemory([...lines.values()]);
   const notes = ["tracemalloc does not see native memory.", ...own.notes];
   if (dumps.length > 1 && moments[0]?.iteration === null) {
-    notes.push("Name the dumps like `step-1000.dump` to get growth per iteration.");
+    const [first, last] = [dumps[0]?.name, dumps.at(-1)?.name];
+    notes.push(
+      `The changes are from ${first} to ${last}. Name the dumps like \`step-1000.dump\` to set their order and get growth per iteration.`,
+    );
   }
   return { source: "tracemalloc snapshots", processes: [{ name: "imported", moments, lines: own.lines }], notes };
 }

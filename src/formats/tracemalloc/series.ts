@@ -1,7 +1,7 @@
 // Turns tables into a series of live memory for each line.
 import type { EvidenceLine, Moment, PrintedFrame } from "../evidence/evidence";
 import { checkSeriesSize } from "../evidence/limits";
-import { fillGaps } from "../printed/gaps";
+import { ceilingOf, fillGaps, type KnownFigures } from "../printed/gaps";
 import { momentBefore } from "../printed/moments";
 import type { Rounded, Row } from "./rows";
 import { stackKey, type Table } from "./tables";
@@ -26,22 +26,16 @@ export function toSeries(tables: Table[], printedAt: Moment[]): Series {
   const start = reference === "unknown" ? null : momentBefore(printedAt);
   const moments = start ? [start, ...printedAt] : printedAt;
   const shift = start ? 1 : 0;
-  const toFigures = (known: Map<number, number>) => {
-    const figures = fillGaps(known, moments);
-    // One diff is printed for what changed, which the memory that was there all along would hide.
-    return isLoneDiff ? figures.map((figure) => figure - Math.min(...figures)) : figures;
-  };
+  const ceilings = isDiff ? [] : tables.map(({ rows }) => ceilingOf(rows.map(({ size }) => size.bytes)));
+  // One diff is printed for what changed, which the memory that was there all along would hide.
+  const shown = (figures: number[]) => (isLoneDiff ? figures.map((figure) => figure - Math.min(...figures)) : figures);
   let hasGaps = false;
   const lines = byStack.map((rows): EvidenceLine => {
-    const { bytes, blocks } = knownFigures(rows, reference, shift);
-    hasGaps ||= bytes.size < moments.length;
+    const known = knownFigures(rows, reference, shift);
+    hasGaps ||= known.bytes.size < moments.length;
+    const { bytes, blocks } = fillGaps(known, moments, ceilings);
     const [row] = rows.values();
-    return {
-      frames: row?.frames ?? [],
-      memory: "python",
-      bytes: toFigures(bytes),
-      blocks: toFigures(blocks),
-    };
+    return { frames: row?.frames ?? [], memory: "python", bytes: shown(bytes), blocks: shown(blocks) };
   });
   if (!isDiff && tables.every((table) => table.total)) lines.push(remainder(tables, lines));
   return { moments, lines, hasGaps };
@@ -96,7 +90,7 @@ function referenceOf(byStack: Map<number, Row>[]): Reference {
 }
 
 /** By the index of the moment. A diff also gives the figures of the snapshot that it was taken against. */
-function knownFigures(rows: Map<number, Row>, reference: Reference, shift: number) {
+function knownFigures(rows: Map<number, Row>, reference: Reference, shift: number): KnownFigures {
   const bytes = new Map<number, number>();
   const blocks = new Map<number, number>();
   for (const [index, row] of rows) {

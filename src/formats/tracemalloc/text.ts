@@ -22,7 +22,8 @@ export function readTracemallocText(lines: PrintedLine[]): PrintedReading {
     ...timing.notes,
     ...own.notes,
     tables.length === 1 && formOf(tables[0]?.rows ?? []).isDiff && "The table is one diff, so its figures are changes.",
-    series.hasGaps && "Where a line is missing from a table, its figure is carried over from the tables that have it.",
+    series.hasGaps &&
+      "Where a line is missing from a table, its figure is carried over from the tables that have it, up to the size of the last row.",
     left > 0 &&
       `${formatQuantity(left, "table")} in another form ${left === 1 ? "is" : "are"} left out, so that no memory counts twice.`,
     tables.some(repeatsLines) &&

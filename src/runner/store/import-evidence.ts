@@ -1,15 +1,16 @@
 // Turns what other tools recorded into a run file. Formats are told by content, never by name.
 import { createReadStream } from "node:fs";
+import { stat } from "node:fs/promises";
 import { sep } from "node:path";
 import { UserError } from "../../core/user-error";
 import { baseName } from "../../core/wording/units";
 import type { Evidence } from "../../formats/evidence/evidence";
 import { evidenceRecords } from "../../formats/evidence/evidence-records";
 import { MOST_DUMP_BYTES, MOST_TEXT_BYTES, tooLarge } from "../../formats/evidence/limits";
+import { inOrderTaken } from "../../formats/evidence/order";
 import { isMemrayCapture, memrayToEvidence } from "../../formats/memray";
-import { decodeText } from "../../formats/printed/lines";
 import { readPrintedText } from "../../formats/printed/text";
-import { dumpsToEvidence, readDump } from "../../formats/tracemalloc/dump";
+import { type Dump, dumpsToEvidence, readDump } from "../../formats/tracemalloc/dump";
 import { isPickle } from "../../formats/tracemalloc/pickle";
 import { environmentWith } from "../python/environment";
 import { describeInterpreter, findPython, locatePython } from "../python/interpreter";
@@ -18,6 +19,7 @@ import type { ProbeTarget } from "../python/probe";
 import { reasonFor } from "./file-errors";
 import { createPathMapper, type LocalFolders } from "./path-mapping";
 import { createRunFile, headerRecord } from "./run-file-writer";
+import { decodeText } from "./text";
 
 /** The path `-` is standard input. */
 export type EvidenceInput = { path: string } | { name: string; text: string };
@@ -35,36 +37,39 @@ export interface ImportOptions {
 /** A file's content is read once, since it may be a pipe. memray reads a capture for itself. */
 type Loaded =
   | { format: "text"; name: string; text: string }
-  | { format: "dump"; dump: ReturnType<typeof readDump> }
+  | { format: "dump"; dump: Dump; writtenAt?: number }
   | { format: "capture"; path: string };
 
 const LIBRARY_PATH =
   /[\\/](?:(?:site|dist)-packages|python\d\.\d+t?|Lib)[\\/]|^(?:site|dist)-packages[\\/]|^python\d\.\d+t?[\\/]/;
 const USER_CODE = /\.pyw?$|^<ipython-input/;
+/** gzip, zip, xz, bzip2 and zstd. */
+const ARCHIVE = /^(1f8b|504b0304|fd377a58|425a68|28b52ffd)/;
 /** Each path costs several look-ups on the disk. */
 const MOST_PATHS_LOOKED_FOR = 5000;
 
 /** Throws UserError. */
 export async function importEvidence(inputs: EvidenceInput[], options: ImportOptions): Promise<void> {
-  const loaded: Loaded[] = [];
+  const read: (Loaded & { path: string })[] = [];
   let textBytes = 0;
-  for (const input of inOrder(inputs)) {
+  for (const input of inputs) {
     const next = "path" in input ? await load(input.path) : { format: "text" as const, ...input };
     if (next.format === "text") textBytes += next.text.length;
     if (textBytes > MOST_TEXT_BYTES) throw tooLarge("The text", MOST_TEXT_BYTES);
-    if (loaded.some(({ format }) => format !== next.format)) {
+    if (read.some(({ format }) => format !== next.format)) {
       throw new UserError(
         `${nameOf(input)} is in another format than the files before it. Import each format by itself.`,
       );
     }
-    loaded.push(next);
+    read.push({ ...next, path: "path" in input ? input.path : input.name });
   }
+  const loaded = inOrderTaken(read);
   const target = await chooseInterpreter(options);
   const evidence = await toEvidence(loaded, target);
   // An interpreter that was merely found need not work: paths then stay as they were printed.
   const interpreter =
     target && (await describeInterpreter(target).catch((error) => (options.python ? Promise.reject(error) : null)));
-  const names = inputs.map(nameOf);
+  const names = loaded.map(nameOf);
   const label = names.length > 2 ? `${names[0]} and ${names.length - 1} more` : names.join(", ");
   writeEvidence(evidence, options.out, label, {
     workspaceFolders: options.folders,
@@ -95,15 +100,6 @@ function nameOf(input: EvidenceInput): string {
   return "path" in input ? (input.path === "-" ? "standard input" : baseName(input.path)) : input.name;
 }
 
-/** A shell lists `10.dump` before `2.dump`. Names that differ in more than their numbers keep the order given. */
-function inOrder(inputs: EvidenceInput[]): EvidenceInput[] {
-  const paths = inputs.map((input) => ("path" in input ? input.path : input.name));
-  if (new Set(paths.map((path) => path.replace(/\d+/g, "0"))).size > 1) return inputs;
-  const padded = (at: number) => paths[at]?.replace(/\d+/g, (digits) => digits.padStart(20, "0")) ?? "";
-  const sorted = [...inputs.entries()].sort(([a], [b]) => (padded(a) < padded(b) ? -1 : 1));
-  return sorted.map(([, input]) => input);
-}
-
 async function load(path: string): Promise<Loaded> {
   const name = nameOf({ path });
   const pieces: Buffer[] = [];
@@ -122,16 +118,16 @@ async function load(path: string): Promise<Loaded> {
       : new UserError(`Cannot read ${path}: ${reasonFor(error)}; check the path.`);
   }
   const bytes = Buffer.concat(pieces.splice(0));
-  if (isPickle(bytes)) return { format: "dump", dump: readDump(name, bytes) };
+  if (isPickle(bytes)) {
+    const writtenAt = path === "-" ? undefined : (await stat(path)).mtimeMs;
+    return { format: "dump", dump: readDump(name, bytes), writtenAt };
+  }
+  if (ARCHIVE.test(bytes.toString("hex", 0, 4))) {
+    throw new UserError(`${name} is compressed. Unpack it, and import what it holds.`);
+  }
   const text = decodeText(bytes);
-  if (text?.startsWith('{"type":"header"')) throw new UserError(`${name} is a Leakline run already; open it as it is.`);
-  if (text !== null) return { format: "text", name, text };
-  const isArchive = /^(1f8b|504b0304|fd377a58|425a68|28b52ffd)/.test(bytes.toString("hex", 0, 4));
-  throw new UserError(
-    isArchive
-      ? `${name} is compressed. Unpack it, and import what it holds.`
-      : `${name} is not text, a Snapshot.dump() file or a memray capture. Import one of those.`,
-  );
+  if (text.startsWith('{"type":"header"')) throw new UserError(`${name} is a Leakline run already; open it as it is.`);
+  return { format: "text", name, text };
 }
 
 async function chooseInterpreter({ python, folders, distFolder }: ImportOptions): Promise<ProbeTarget | null> {

@@ -14,6 +14,7 @@ const ACTIONS: Record<Action, [label: string, tooltip: string]> = {
   copyMarkdown: ["Copy as Markdown", "Copy a bug report that is ready to file"],
   exportHtml: ["Export HTML", "Save this panel as one page that works offline"],
   installGuppy: ["Install guppy3", "Install it into Leakline’s own storage; your environment stays as it is"],
+  chooseInterpreter: ["Choose another interpreter…", "Select the Python that has the missing module, and run again"],
 };
 
 /** Absent from an exported page. */

@@ -1,5 +1,5 @@
 // A process's lane as SVG paths, in a box that is LANE_WIDTH wide and 1 high.
-import type { Lane } from "../../core/processes/lanes";
+import type { Lane } from "../../core/model/processes";
 
 export const LANE_WIDTH = 1000;
 

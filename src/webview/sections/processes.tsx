@@ -2,7 +2,7 @@
 import { Fragment } from "preact";
 import { useMemo } from "preact/hooks";
 import type { Analysis } from "../../core/model/charts";
-import type { Lane, Phase } from "../../core/processes/lanes";
+import type { Lane, Stage } from "../../core/model/processes";
 import { formatBytes, formatDuration, formatQuantity } from "../../core/wording/units";
 import { Choice } from "../controls/choice";
 import { Fold } from "../controls/fold";
@@ -67,7 +67,7 @@ function Lanes({ analysis: { report, charts }, showHosts }: { analysis: Analysis
           />
         )}
       </div>
-      <Phases phases={charts.phases} span={[start, end]} />
+      <Stages stages={charts.stages} span={[start, end]} />
       <ul class="lanes">
         {lanes.map((lane) => {
           const { name, pid, host, rank, peakBytes, followed, startTime } = lane.process;
@@ -101,25 +101,25 @@ function Lanes({ analysis: { report, charts }, showHosts }: { analysis: Analysis
   );
 }
 
-function Phases({ phases, span }: { phases: Phase[]; span: Span }) {
-  if (phases.length === 0) return null;
+function Stages({ stages, span }: { stages: Stage[]; span: Span }) {
+  if (stages.length === 0) return null;
   const percent = (time: number) => (laneX(time, span) / LANE_WIDTH) * 100;
   return (
-    <div class="phases">
+    <div class="stages">
       <p class="detail">
-        {phases.map((phase, index) => (
+        {stages.map((stage, index) => (
           <Fragment key={index}>
             {index > 0 && ", then "}
-            <b>{phase.name}</b> {formatDuration(phase.endTime - phase.startTime)}
+            <b>{stage.name}</b> {formatDuration(stage.endTime - stage.startTime)}
           </Fragment>
         ))}
       </p>
       <div aria-hidden="true">
-        {phases.map((phase, index) => {
-          const width = percent(phase.endTime) - percent(phase.startTime);
+        {stages.map((stage, index) => {
+          const width = percent(stage.endTime) - percent(stage.startTime);
           return (
-            <span key={index} title={phase.name} style={{ left: `${percent(phase.startTime)}%`, width: `${width}%` }}>
-              {width > 15 && phase.name}
+            <span key={index} title={stage.name} style={{ left: `${percent(stage.startTime)}%`, width: `${width}%` }}>
+              {width > 15 && stage.name}
             </span>
           );
         })}
