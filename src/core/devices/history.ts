@@ -1,5 +1,6 @@
 import type { ArrayGroup, Framework } from "../model/device-sample";
 import type { RecordedProcess } from "../model/run";
+import { sum } from "../statistics";
 
 /** One device as one framework in one process used it. */
 export interface DeviceHistory {
@@ -13,6 +14,8 @@ export interface DeviceHistory {
   peakPool: number | null;
   /** The last listing that had any: what a function's locals held is gone by the program's end. */
   arrays: ArrayGroup[];
+  /** The listing that had most. */
+  arraysAtPeak: ArrayGroup[];
 }
 
 export function historiesOf(process: RecordedProcess): DeviceHistory[] {
@@ -28,6 +31,7 @@ export function historiesOf(process: RecordedProcess): DeviceHistory[] {
       history.peakLive = Math.max(history.peakLive, live, peak ?? 0);
       if (pool !== null) history.peakPool = Math.max(history.peakPool ?? 0, pool);
       if (arrays?.length) history.arrays = arrays;
+      if (arrays && bytesOf(arrays) > bytesOf(history.arraysAtPeak)) history.arraysAtPeak = arrays;
     }
   }
   return [...histories.values()]
@@ -35,6 +39,19 @@ export function historiesOf(process: RecordedProcess): DeviceHistory[] {
     .sort((a, b) => a.name.length - b.name.length || (a.name < b.name ? -1 : 1));
 }
 
+const bytesOf = (arrays: ArrayGroup[]) => sum(arrays.map(({ bytes }) => bytes));
+
 function emptyHistory(process: RecordedProcess, name: string, framework: Framework): DeviceHistory {
-  return { process, name, framework, times: [], live: [], pool: [], peakLive: 0, peakPool: null, arrays: [] };
+  return {
+    process,
+    name,
+    framework,
+    times: [],
+    live: [],
+    pool: [],
+    peakLive: 0,
+    peakPool: null,
+    arrays: [],
+    arraysAtPeak: [],
+  };
 }

@@ -1,9 +1,8 @@
 import { explainHolder, type Suspect } from "../holders/explain";
-import type { ArrayGroup } from "../model/device-sample";
+import type { ArrayGroup, DeviceSummary } from "../model/device-sample";
 import type { Run } from "../model/run";
 import { type Site, siteKey } from "../model/stacks";
 import type { DeviceHistory } from "./history";
-import type { DeviceSummary } from "./overview";
 
 /** Merges the recorded groups, which are by whole stack, by the line that the user would look at. */
 export function listArrays(

@@ -1,6 +1,7 @@
-import type { Framework } from "../model/device-sample";
+import type { Compilations, DeviceChart, DeviceSummary } from "../model/device-sample";
 import type { RecordedProcess, Run } from "../model/run";
-import type { Site } from "../model/stacks";
+import { sitesOf } from "../peak/sites";
+import { withFrames } from "../peak/stacks";
 import { countCompilations } from "./compilations";
 import { type DeviceHistory, historiesOf } from "./history";
 import { listArrays } from "./live-arrays";
@@ -8,37 +9,7 @@ import { poolNotes } from "./pool-notes";
 
 const MAX_CHART_POINTS = 300;
 
-export interface DeviceSummary {
-  /** Such as `cuda:0`. */
-  name: string;
-  framework: Framework;
-  pid: number;
-  peakLiveBytes: number;
-  /** Null where the device has no pool, or does not say. */
-  peakPoolBytes: number | null;
-  /** Live at the end, or when the device last held any; the largest first, grouped by line, shape and dtype. */
-  arrays: { site: Site | null; shape: number[]; dtype: string; count: number; bytes: number; heldBy: string | null }[];
-}
-
-export interface DeviceChart {
-  name: string;
-  pid: number;
-  times: number[];
-  live: number[];
-  /** All that the pool has taken from the device, live memory included. */
-  pool: (number | null)[];
-}
-
-export interface Compilations {
-  /** The deepest line of the user's own code. */
-  site: Site;
-  pid: number;
-  count: number;
-  seconds: number;
-  perIteration: number | null;
-  /** Set for a line that compiles again on every iteration: what happens, and its cure. */
-  warning: { explanation: string; hint: string } | null;
-}
+export type { Compilations, DeviceChart, DeviceSummary };
 
 export interface DeviceOverview {
   devices: DeviceSummary[];
@@ -60,6 +31,7 @@ export function describeDevices(
       framework: history.framework,
       pid: history.process.pid,
       peakLiveBytes: history.peakLive,
+      peakSites: sitesOf(withFrames(run, history.arraysAtPeak), history.peakLive),
       peakPoolBytes: history.peakPool,
       arrays: listArrays(run, history, (time) => iterationsAt(history.process, time)),
     })),
