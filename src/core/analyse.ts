@@ -15,6 +15,7 @@ import { censusOf } from "./holders/explain";
 import type { Analysis } from "./model/charts";
 import type { Report, RunFacts } from "./model/report";
 import type { Run } from "./model/run";
+import { describePeaks, ledByEnding } from "./peak/overview";
 import { describeProcesses } from "./processes/lanes";
 
 const MAX_FLAMES = 30;
@@ -24,7 +25,7 @@ export function reportOn(run: Run): Report {
 }
 
 export function analyse(run: Run): Analysis {
-  const { report, leading, causes, conclusions, processes, devices } = study(run);
+  const { report, leading, causes, conclusions, processes, devices, peaks } = study(run);
   const builder = new TimelineBuilder(run, leading);
   const timeline = builder.timeline();
   const findingOf = new Map(run.processes.map((process) => [process, new Map<Cause, string>()]));
@@ -43,6 +44,7 @@ export function analyse(run: Run): Analysis {
     findings: Object.fromEntries(report.findings.map(({ id, traced }) => [id, curveOf(id, traced)])),
     lines: builder.lines(causes),
     flames: Object.fromEntries(flames),
+    peakFlame: peaks.flame(),
     lanes: processes.lanes,
     stages: processes.stages,
     phases: processes.stages,
@@ -71,17 +73,19 @@ function study(run: Run) {
   const [main] = run.processes;
   const loop = leading?.loop;
   const isFragmented = conclusions.some(({ fragmentation }) => fragmentation);
+  const peaks = describePeaks(run, processes, findings);
   const report: Report = {
-    ...judge(conclusions, leading, observations),
+    ...ledByEnding(judge(conclusions, leading, observations), peaks.tree),
+    ...peaks.tree,
     engine: main?.engine ?? "none",
     engineReason: main?.engineReason ?? null,
-    complete: hasEnded(run) && run.exit?.cancelled !== true,
+    complete: hasEnded(run) && !run.exit?.cancelled && !run.exit?.failure,
     loop: loop ? { file: loop.loop.file, line: loop.loop.line, iterations: loop.iterations } : null,
     phases: [],
     findings,
     leak: leaks.length > 0 ? sumGrowth(leaks) : null,
     outOfMemory: outOfMemoryOf(run, conclusions),
-    processes: processes.processes,
+    processes: peaks.processes,
     peakBytes: processes.peakBytes,
     bottleneck: processes.bottleneck,
     devices: devices.devices,
@@ -91,12 +95,13 @@ function study(run: Run) {
       ...run.notes,
       ...(leading && loop ? earlierLoopNotes(leading.process, loop, run.stacks) : []),
       ...(leading ? harmlessGrowthNotes(leading, isFragmented) : []),
+      ...peaks.notes,
       ...processes.notes,
       ...devices.notes,
     ],
     run: factsOf(run),
   };
-  return { report, leading, causes, conclusions, processes, devices };
+  return { report, leading, causes, conclusions, processes, devices, peaks };
 }
 
 /** The process whose loop the run is told by: the main one, unless it only starts and awaits those that work. */

@@ -1,5 +1,5 @@
 // What the panel draws. It is small whatever the run's length, and enough to diff two snapshots offline.
-import type { DeviceChart } from "../devices/overview";
+import type { DeviceChart } from "./device-sample";
 import type { PhaseSpan } from "./phase";
 import type { Lane, Stage } from "./processes";
 import type { Report } from "./report";
@@ -19,6 +19,8 @@ export interface Charts {
   lines: LineSeries[];
   /** Growth by call stack, by finding id; outermost frames are the root's children. */
   flames: Record<string, FlameNode>;
+  /** What was live at `Report.peak`, by call stack. It has no blocks. */
+  peakFlame: FlameNode | null;
   lanes: Lane[];
   stages: Stage[];
   /** @deprecated The same as `stages`. */

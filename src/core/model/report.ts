@@ -1,5 +1,6 @@
 // The conclusions about a run. `report --json` prints a Report, so fields are added and never changed.
-import type { Compilations, DeviceSummary } from "../devices/overview";
+import type { Compilations, DeviceSummary } from "./device-sample";
+import type { Fate } from "./ending";
 import type { Census, Holder, TypeGrowth } from "./holder";
 import type { PhaseSummary } from "./phase";
 import type { ProcessSummary } from "./processes";
@@ -9,7 +10,7 @@ import type { Frame, Site } from "./stacks";
 export type Verdict = "leak" | "no-leak" | "inconclusive";
 export type Trend = "leak" | "kept" | "undecided" | "bounded" | "garbage" | "one-off" | "released";
 
-export interface Report {
+export interface Report extends Fate {
   verdict: Verdict;
   /** The verdict in one plain sentence; when inconclusive, with what would settle it. */
   summary: string;
@@ -26,7 +27,7 @@ export interface Report {
   /** All leaks together, per iteration of `loop`; null when there are none. */
   leak: PhaseGrowth | null;
   outOfMemory: OutOfMemory | null;
-  processes: ProcessSummary[];
+  processes: (ProcessSummary & Fate)[];
   /** The most that the process tree held at once. */
   peakBytes: number;
   bottleneck: "main" | "workers" | null;

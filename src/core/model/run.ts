@@ -1,7 +1,9 @@
 // A recording as plain data. Times are seconds since the run started; stacks are ids in `Run.stacks`.
 import type { ChangeLog } from "./change-log";
 import type { DeviceSample } from "./device-sample";
+import type { RecordedEnding } from "./ending";
 import type { Inspection } from "./inspection";
+import type { HighWaterMark } from "./peak";
 import type { Phase } from "./phase";
 import type { StackTable } from "./stacks";
 import type { ProcessUsage } from "./usage";
@@ -29,6 +31,8 @@ export interface Run {
   /** What the reader of a report should know: a fallback, a child that was not followed, a damaged line. */
   notes: string[];
   exit: Exit | null;
+  /** How many processes of the program's cgroup the kernel killed for lack of memory meanwhile. */
+  memoryKills: number;
 }
 
 export interface Command {
@@ -54,6 +58,8 @@ export interface Exit {
   code: number | null;
   signal: string | null;
   cancelled: boolean;
+  /** Why the recording failed, such as a full disk. */
+  failure?: string;
 }
 
 /** A moment worth showing on the chart. Memory given back at a `release` is no cure. */
@@ -94,6 +100,8 @@ export interface RecordedProcess {
   changes: ChangeLog;
   inspections: Inspection[];
   devices: DeviceSample[];
+  highWater: HighWaterMark | null;
+  ending: RecordedEnding;
 }
 
 export interface MemoryLimit {

@@ -53,13 +53,13 @@ export function formatRate(growth: PhaseGrowth): string {
   return formatByteChange(growth.bytes);
 }
 
-/** `+1 block, +28 B / iteration · +30,000 in all`. A buffer that grows in place has no blocks to speak of. */
+/** `+1 block, +28 B / iteration · +820 KiB in all`. A buffer that grows in place has no blocks to speak of. */
 export function formatGrowth(growth: PhaseGrowth): string {
   const blockRate = growth.blocksPerIteration ?? growth.blocksPerSecond;
   if (growth.bytesPerIteration === null && growth.bytesPerSecond === null) return formatByteChange(growth.bytes);
   if (blockRate === null || blockRate < 0.005)
     return `${formatRate(growth)} · ${formatByteChange(growth.bytes)} in all`;
-  return `+${formatQuantity(blockRate, "block")}, ${formatRate(growth)} · ${formatCountChange(growth.blocks)} in all`;
+  return `+${formatQuantity(blockRate, "block")}, ${formatRate(growth)} · ${formatByteChange(growth.bytes)} in all`;
 }
 
 /** The last part of a path from any platform. */

@@ -2,7 +2,9 @@
 import * as v from "valibot";
 import { PHASE_KINDS } from "../../core/model/phase";
 import { DevicesRecord } from "./devices-record";
+import { ENDING_RECORDS, MemoryKillsRecord } from "./ending-records";
 import { InspectionRecord } from "./inspection-record";
+import { PeakRecord } from "./peak-record";
 import { isNumbersIn, type SampleRecord } from "./sample-record";
 import { UsageRecord } from "./usage-record";
 
@@ -26,6 +28,7 @@ export const HeaderRecord = v.object({
   t: count,
   recordedBy: v.string(),
   label: orNull(v.string()),
+  launcher: v.optional(v.object({ host: v.string(), pid: v.number() })),
   command: orNull(
     v.object({
       python: v.string(),
@@ -103,6 +106,9 @@ export const RunRecord = v.variant("type", [
   InspectionRecord,
   DevicesRecord,
   UsageRecord,
+  PeakRecord,
+  ...ENDING_RECORDS,
+  MemoryKillsRecord,
   v.object({ type: v.literal("packages"), ...ofProcess, versions: texts, settings: texts }),
   v.object({
     type: v.literal("mark"),
@@ -119,6 +125,7 @@ export const RunRecord = v.variant("type", [
     code: orNull(count),
     signal: orNull(v.string()),
     cancelled: v.optional(v.boolean(), false),
+    failure: v.optional(v.string()),
   }),
 ]);
 

@@ -1,10 +1,13 @@
 import { ChangeLog } from "../../core/model/change-log";
+import { noEnding } from "../../core/model/ending";
 import { type Exit, MEMORY_KINDS, type RecordedProcess, type Run, type SourceFile } from "../../core/model/run";
 import { NO_STACK, StackTable } from "../../core/model/stacks";
 import type { ProcessUsage } from "../../core/model/usage";
 import { toDeviceSample } from "./devices-record";
+import { addToEnding } from "./ending-records";
 import { IdTable } from "./id-table";
 import { toInspection } from "./inspection-record";
+import { toHighWaterMark } from "./peak-record";
 import type { RecordContext } from "./record-context";
 import type { ParsedRecord, RecordOf } from "./records";
 import { toResident } from "./sample-record";
@@ -56,6 +59,7 @@ export class RunBuilder {
       marks: [],
       notes: [],
       exit: null,
+      memoryKills: 0,
     };
   }
 
@@ -85,10 +89,13 @@ export class RunBuilder {
         if (!this.notes.has(record.text)) this.run.notes.push(record.text);
         this.notes.add(record.text);
         return true;
+      case "memory-kills":
+        this.run.memoryKills += record.count;
+        return true;
       case "exit": {
-        const { code, signal, cancelled } = record;
-        const exit = { time: this.time(record.t), code, signal, cancelled };
-        if (code || signal !== null || cancelled) this.failure ??= exit;
+        const { type, t, ...ending } = record;
+        const exit = { time: this.time(t), ...ending };
+        if (exit.code || exit.signal !== null || exit.cancelled || exit.failure) this.failure ??= exit;
         this.run.exit = this.failure ?? exit;
         return true;
       }
@@ -101,7 +108,7 @@ export class RunBuilder {
 
   private addToProcess(
     state: ProcessState,
-    record: RecordOf<"stacks" | "sample" | "phase" | "loop" | "inspection" | "devices" | "packages" | "end">,
+    record: Exclude<Extract<ParsedRecord, { p: string }>, { type: "process" }>,
   ): boolean {
     const { process, context } = state;
     switch (record.type) {
@@ -122,6 +129,14 @@ export class RunBuilder {
         break;
       case "devices":
         process.devices.push(toDeviceSample(record, context));
+        break;
+      case "peak":
+        process.highWater = toHighWaterMark(record, context);
+        break;
+      case "uncaught":
+      case "refusal":
+      case "failed-child":
+        addToEnding(process.ending, record, context);
         break;
       case "packages":
         process.packages = { ...process.packages, ...record.versions };
@@ -147,6 +162,8 @@ export class RunBuilder {
       changes: new ChangeLog(),
       inspections: [],
       devices: [],
+      highWater: null,
+      ending: noEnding(),
     };
     const stacks = new IdTable<number>();
     const context: RecordContext = {
