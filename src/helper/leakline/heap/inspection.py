@@ -20,10 +20,13 @@ from .untraced import Untraced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from types import FrameType
+    from typing import Any, Sequence
 
-    from ..recording.suspects import Suspect
-    from .subject import Subject
+    from .subject import Subject, Suspect
+
+#: Why the heap is walked. On any occasion but the first, the largest holders are listed too.
+GROWTH, PEAK, MEMORY_ERROR, DEMAND = "growth", "peak", "memory-error", "demand"
 
 _CENSUS_ROWS = 40
 #: The rest of the budget is for finding the suspects among the objects, and their paths.
@@ -32,7 +35,14 @@ _SHARE_FOR_THE_WALK = 0.6
 _MOST_FURTHER_LOOKS = 2
 
 
-def inspect_heap(subject: Subject, suspects: list[Suspect], seconds: float, on_timer: bool) -> dict[str, Any]:
+def inspect_heap(
+    subject: Subject,
+    suspects: list[Suspect],
+    seconds: float,
+    on_timer: bool,
+    occasion: str,
+    frames: Sequence[FrameType],
+) -> dict[str, Any]:
     """The fields of an `inspection` record, found within a budget of `seconds`."""
     started, keys = monotonic(), _rank(suspects)
     # guppy gives every instance a dict for good, which a program that is to run on for long should be spared.
@@ -65,6 +75,7 @@ def inspect_heap(subject: Subject, suspects: list[Suspect], seconds: float, on_t
             step.update(definition=site, isUsers=subject.files.is_user(site[0]))
     return {
         **fields,
+        "occasion": occasion,
         "paths": evidence.paths,
         "stacks": evidence.stacks,
         "graphs": evidence.graphs,
@@ -77,10 +88,10 @@ def inspect_heap(subject: Subject, suspects: list[Suspect], seconds: float, on_t
 
 def _rank(suspects: list[Suspect]) -> list[int]:
     """By bytes and by blocks in turn: a small object that comes steadily can be the cause of all the rest."""
-    by_bytes = sorted(suspects, key=lambda suspect: -suspect.bytes)
-    by_blocks = sorted(suspects, key=lambda suspect: -suspect.blocks)
+    by_bytes = sorted(suspects, key=lambda suspect: (not suspect.is_steady, -suspect.bytes))
+    by_blocks = sorted(suspects, key=lambda suspect: (not suspect.is_steady, -suspect.blocks))
     in_turn = chain.from_iterable(zip(by_bytes, by_blocks))
-    return list(dict.fromkeys(suspect.stack * 4 + suspect.memory for suspect in in_turn))
+    return list(dict.fromkeys(suspect.key for suspect in in_turn))
 
 
 def _look_with_guppy(

@@ -8,6 +8,21 @@ if TYPE_CHECKING:
     from ..source.source_files import SourceFiles
 
 
+class Suspect:
+    """A stack that has grown, by `bytes` and `blocks`."""
+
+    __slots__ = ("blocks", "bytes", "grew", "is_steady", "key", "stack")
+
+    def __init__(self, key: int, size: int, blocks: int, is_steady: bool, grew: tuple[float, float]) -> None:
+        #: `stack * 4 + kind of memory`
+        self.key, self.stack = key, key // 4
+        self.bytes, self.blocks = size, blocks
+        #: It has risen again and again.
+        self.is_steady = is_steady
+        #: The times of its first and its last rise.
+        self.grew = grew
+
+
 class Subject:
     """What a walk of the heap needs to know about the process under study."""
 

@@ -3,93 +3,123 @@
 from __future__ import annotations
 
 from ..engines.engine import DEVICE
+from ..heap.subject import Suspect
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Callable
 
 _LARGEST_DEVICE_STACKS = 5
-_BYTES, _BLOCKS, _RISES, _FALLS = range(4)
+_BYTES, _BLOCKS = range(2)
+#: The first rise is the first allocation, and the second may be the same one replaced.
+_HIGHS_OF_STEADY_GROWTH = 3
+#: One step of this size is worth a holder, as a dict's table is when it doubles.
+_LARGE_STEP = 64 << 10
 
 
-class Suspect:
-    """A stack that has grown lately, by `bytes` and `blocks`."""
+class _Climb:
+    """How some memory has risen. Only new highs count, so temporaries that come and go do not."""
 
-    __slots__ = ("blocks", "bytes", "live_blocks", "memory", "stack", "steady")
+    __slots__ = ("base", "began", "explained", "high", "highs", "rose")
 
-    def __init__(self, key: int, change: list[int], live_blocks: int) -> None:
-        self.stack, self.memory = divmod(key, 4)
-        self.bytes, self.blocks, rises, falls = change
-        self.live_blocks = live_blocks
-        #: Rising again and again, or by large steps, as a dict does when it resizes.
-        self.steady = rises >= 3 * falls + 3 or (falls == 0 and self.bytes >= 1 << 16)
+    def __init__(self, now: float) -> None:
+        self.began = self.rose = now
+        self.high = self.highs = 0
+        #: The bytes and blocks at the start of the last window in which it rose.
+        self.base = (0, 0)
+        #: The bytes at the last walk.
+        self.explained = 0
+
+    def reach(self, size: int, now: float) -> None:
+        self.high, self.rose = size, now
+        self.highs += 1
 
 
 class GrowthTracker:
     def __init__(self, now: float) -> None:
         #: Bytes and blocks by `stack * 4 + kind of memory`.
         self.live: dict[int, list[int]] = {}
-        self.live_bytes = 0
+        self.live_bytes = self.highest_bytes = 0
+        self._climbs: dict[int, _Climb] = {}
+        self._started = now
         self.restart_window(now)
 
     def restart_window(self, now: float) -> None:
-        self._origin = self._period_start = now
-        # Two periods that lengthen with the run, so that "lately" is its last third to half.
-        self._previous: dict[int, list[int]] = {}
-        self._earlier: dict[int, list[int]] = {}
-        self._current: dict[int, list[int]] = {}
-        self._samples_in_period = 0
+        """What came before is set-up, or an earlier phase's."""
+        self._origin = now
+        self._whole = _Climb(now)
+        self._whole.high = self._whole.explained = self.live_bytes
 
     def add(self, deltas: list[int], now: float) -> None:
-        if self._samples_in_period >= 4 and now - self._period_start >= (self._period_start - self._origin) / 2:
-            _add_changes(self._earlier, self._previous)
-            self._previous, self._current, self._period_start = self._current, {}, now
-            self._samples_in_period = 0
-        self._samples_in_period += 1
         self.live_bytes += sum(deltas[2::4])
-        live, current = self.live, self._current
+        self.highest_bytes = max(self.highest_bytes, self.live_bytes)
+        if self.live_bytes > self._whole.high:
+            self._whole.reach(self.live_bytes, now)
+        live, climbs = self.live, self._climbs
         fours = iter(deltas)
         for stack, memory, size, blocks in zip(fours, fours, fours, fours):
             key = stack * 4 + memory
             total = live.get(key)
             if total is None:
-                live[key] = [size, blocks]
-            else:
-                total[_BYTES] += size
-                total[_BLOCKS] += blocks
-                if not total[_BYTES] and not total[_BLOCKS]:
-                    del live[key]
-            change = current.get(key)
-            if change is None:
-                current[key] = [size, blocks, size > 0, size < 0]
-            else:
-                change[_BYTES] += size
-                change[_BLOCKS] += blocks
-                change[_RISES if size >= 0 else _FALLS] += 1
+                total = live[key] = [0, 0]
+                climbs[key] = _Climb(now)
+            climb = climbs[key]
+            if total[_BYTES] + size > climb.high:
+                if climb.rose <= self._origin:
+                    climb.base = (total[_BYTES], total[_BLOCKS])
+                climb.reach(total[_BYTES] + size, now)
+            total[_BYTES] += size
+            total[_BLOCKS] += blocks
+            if not total[_BYTES] and not total[_BLOCKS]:
+                del live[key], climbs[key]
 
     def suspects(self) -> list[Suspect]:
-        """The largest growth first."""
-        changes = dict(self._previous)
-        _add_changes(changes, self._current)
-        # A table that doubles as it fills may have been still for half of the run.
-        for key, change in self._earlier.items():
-            if key not in changes and change[_RISES] >= 3 and not change[_FALLS]:
-                changes[key] = [change[_BYTES], change[_BLOCKS], 0, 1]
-        live = self.live
-        found = [
-            Suspect(key, change, live[key][_BLOCKS])
-            for key, change in changes.items()
-            if change[_BYTES] > 0 and key in live
-        ]
-        found.sort(key=lambda suspect: -suspect.bytes)
+        """The stacks that have risen in this window, the largest growth first."""
+        found = [self._suspect(key) for key, climb in self._climbs.items() if climb.rose > self._origin]
+        return sorted((each for each in found if each.bytes > 0), key=lambda each: -each.bytes)
+
+    def suspects_to_explain(self, is_import: Callable[[int], bool]) -> list[Suspect]:
+        """Those too that an earlier phase left with no walk, and those that hold a device's memory."""
+        keys = [key for key in self._candidates(is_import) if self._climbs[key].rose > self._origin or self._owed(key)]
         # "What still holds my GPU memory?" deserves an answer even when that memory no longer grows.
-        on_device = sorted((key for key in live if key % 4 == DEVICE), key=lambda key: -live[key][_BYTES])
-        for key in on_device[:_LARGEST_DEVICE_STACKS]:
-            if key not in changes or changes[key][_BYTES] <= 0:
-                found.append(Suspect(key, [*live[key], 1, 0], live[key][_BLOCKS]))
-        return found
+        on_device = sorted((key for key in self.live if key % 4 == DEVICE), key=lambda key: -self.live[key][_BYTES])
+        return [self._suspect(key) for key in dict.fromkeys(keys + on_device[:_LARGEST_DEVICE_STACKS])]
+
+    def unexplained_bytes(self, is_import: Callable[[int], bool]) -> int:
+        """The steady growth that no walk has seen."""
+        candidates = self._candidates(is_import)
+        steady = sum(self._owed(key) for key in candidates if self._climbs[key].highs >= _HIGHS_OF_STEADY_GROWTH)
+        # A recursion makes a new stack at each level, so only the sum is steady.
+        climbs = (self._climbs[key] for key in candidates)
+        steps = {climb.rose: None for climb in climbs if climb.rose > self._origin and not climb.explained}
+        spread = self.live_bytes - self._whole.explained
+        is_spread = min(len(steps), self._whole.highs) >= 2 * _HIGHS_OF_STEADY_GROWTH and spread >= _LARGE_STEP
+        return max(steady, spread if is_spread else 0)
+
+    def mark_explained(self) -> None:
+        self._whole.explained = max(self._whole.explained, self.live_bytes)
+        for key, climb in self._climbs.items():
+            climb.explained = max(climb.explained, self.live[key][_BYTES])
 
     def own_bytes(self) -> int:
-        return 200 * (len(self.live) + len(self._earlier) + len(self._previous) + len(self._current))
+        return 400 * len(self.live)
 
+    def _candidates(self, is_import: Callable[[int], bool]) -> list[int]:
+        """Imports grow steadily too, and are a leak only when a phase repeats them."""
+        in_phase_from = self._origin if self._origin > self._started else float("inf")
+        return [key for key, climb in self._climbs.items() if climb.rose > in_phase_from or not is_import(key // 4)]
 
-def _add_changes(total: dict[int, list[int]], more: dict[int, list[int]]) -> None:
-    for key, change in more.items():
-        earlier = total.get(key)
-        total[key] = change if earlier is None else [a + b for a, b in zip(earlier, change)]
+    def _owed(self, key: int) -> int:
+        climb = self._climbs[key]
+        owed = self.live[key][_BYTES] - max(climb.explained, climb.base[_BYTES])
+        return owed if owed > 0 and (climb.highs >= _HIGHS_OF_STEADY_GROWTH or owed >= _LARGE_STEP) else 0
+
+    def _suspect(self, key: int) -> Suspect:
+        (size, blocks), climb = self.live[key], self._climbs[key]
+        return Suspect(
+            key,
+            size - climb.base[_BYTES],
+            blocks - climb.base[_BLOCKS],
+            is_steady=climb.highs >= _HIGHS_OF_STEADY_GROWTH,
+            grew=(climb.began, climb.rose),
+        )

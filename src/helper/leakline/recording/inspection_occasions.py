@@ -1,0 +1,122 @@
+"""Decides whether an occasion deserves a walk of the heap, and records what the walk finds."""
+
+from __future__ import annotations
+
+from time import monotonic, process_time
+
+from ..heap.inspection import DEMAND, GROWTH, MEMORY_ERROR, PEAK, inspect_heap
+from ..system.memory_limit import memory_left
+from ..system.resident import Residue
+from .inspection_pacing import LARGE_HEAP, InspectionPacing, PeakWatch
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import FrameType
+    from typing import Any, Callable, Sequence
+
+    from ..heap.subject import Subject
+    from .suspects import GrowthTracker
+
+#: A process that uses less of a core than this mostly waits, so a walk costs it nothing.
+_IDLE_SHARE = 0.1
+
+
+class Inspector:
+    """Call it with the program standing still, and just after a snapshot. Only `on_timer` takes its own."""
+
+    def __init__(
+        self,
+        *,
+        growth: GrowthTracker,
+        subject: Callable[[], Subject],
+        now: Callable[[], float],
+        is_worker: bool,
+        record: Callable[[dict[str, Any]], None],
+        note: Callable[[str], None],
+    ) -> None:
+        """`record` writes an `inspection` record with the given fields."""
+        self._growth, self._subject, self._now = growth, subject, now
+        self._record, self._note = record, note
+        self._pacing = InspectionPacing(now(), is_worker)
+        self._peaks = PeakWatch()
+        self._clocks = monotonic(), process_time()
+        #: What walks have added to resident memory.
+        self.residue = Residue()
+
+    def on_demand(self) -> None:
+        self._walk(DEMAND, self._pacing.budget(self._now()))
+
+    def at_memory_error(self, frames: Sequence[FrameType] = ()) -> None:
+        """`frames` are those that the error has already left, outermost first."""
+        self._walk(MEMORY_ERROR, self._pacing.budget(self._now()), frames=frames)
+
+    def at_start_of_entry(self) -> None:
+        self._growth.restart_window(self._now())
+
+    def at_end_of_entry(self, kind: str, iterations: int, seconds: float) -> None:
+        needed = self._pacing.growth_for_entry_walk(kind, iterations, seconds)
+        growth = 0 if needed is None else self._growth_if_above(needed)
+        if growth:
+            self._pacing.entry_was_walked(seconds, growth)
+            self._walk(self._occasion(), self._pacing.budget(self._now()))
+
+    def at_exit(self) -> None:
+        if self._growth_if_above(self._pacing.smallest_growth):
+            self._walk(self._occasion(), self._pacing.budget(self._now()))
+
+    def timer_is_due(self, now: float) -> bool:
+        return self._has_lasting_peak(now) or self._pacing.timer_is_due(now)
+
+    def on_timer(self, is_in_phase: bool) -> None:
+        now = self._now()
+        if self._has_lasting_peak(now):
+            is_due = self._occasion() == PEAK
+            self._peaks.listed(self._growth.live_bytes)
+        else:
+            needed = self._pacing.growth_for_timer_walk(now, is_in_phase, self._has_been_idle(), memory_left())
+            is_due = self._growth_if_above(needed) > 0
+            self._pacing.put_off_timer_walk(now)
+        if is_due:
+            seconds = self._pacing.begin_timer_walk(now)
+            self._subject().snapshot()
+            if not self._walk(self._occasion(), seconds, on_timer=True):
+                self._pacing.timer_walk_fell_short(seconds)
+
+    def _has_lasting_peak(self, now: float) -> bool:
+        return self._peaks.has_lasting_peak(self._growth.live_bytes, self._growth.highest_bytes, now)
+
+    def _has_been_idle(self) -> bool:
+        """Since the last time of asking."""
+        (then, used), self._clocks = self._clocks, (monotonic(), process_time())
+        return self._clocks[1] - used < _IDLE_SHARE * (self._clocks[0] - then)
+
+    def _growth_if_above(self, size: float) -> int:
+        # Going through the stacks is slow where there are many.
+        growth = self._growth.unexplained_bytes(self._subject().is_import) if self._growth.live_bytes >= size else 0
+        return growth if growth >= size else 0
+
+    def _occasion(self) -> str:
+        growth, is_import = self._growth, self._subject().is_import
+        if not self._peaks.is_near_peak(growth.live_bytes, growth.highest_bytes):
+            return GROWTH
+        data = sum(size for key, (size, _) in growth.live.items() if not is_import(key // 4))
+        return PEAK if data >= LARGE_HEAP else GROWTH
+
+    def _walk(self, occasion: str, seconds: float, on_timer: bool = False, frames: Sequence[FrameType] = ()) -> bool:
+        """True if it got to its end."""
+        subject = self._subject()
+        try:
+            suspects = self._growth.suspects_to_explain(subject.is_import)
+            with self.residue:
+                inspection = inspect_heap(subject, suspects, seconds, on_timer, occasion, frames)
+        except Exception as error:
+            self._note(f"The heap could not be inspected ({type(error).__name__}), so holders may be missing.")
+            return False
+        self._record(inspection)
+        if occasion != GROWTH:
+            self._peaks.listed(self._growth.live_bytes)
+        is_whole = inspection["cutShort"] is None
+        # A walk on the timer is brief, so one that fell short leaves the matter to a longer one.
+        if is_whole or not on_timer:
+            self._growth.mark_explained()
+        return is_whole

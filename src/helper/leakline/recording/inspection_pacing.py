@@ -1,0 +1,98 @@
+"""When the heap deserves a walk. Times are the program's own, without our pauses."""
+
+from __future__ import annotations
+
+_SHORTEST_WALK, _LONGEST_WALK = 3.0, 30.0
+_SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.25, 3.0
+#: Fewer give no verdict, so there would be no leak to explain.
+_FEWEST_ITERATIONS = 3
+_SLIGHT_GROWTH, _NOTABLE_GROWTH, _LARGE_GROWTH = 512, 32 << 10, 4 << 20
+#: Whatever room seems to be left: a batch system may enforce a limit that the process cannot read.
+_ALARMING_GROWTH = 1 << 30
+_ALARMING_SHARE_OF_ROOM = 1 / 8
+#: Nobody asks what is big in a program that holds less.
+LARGE_HEAP = 64 << 20
+_NEAR_PEAK, _LASTING_SECONDS = 0.9, 1.0
+
+
+class InspectionPacing:
+    """Each further walk needs twice the reason, so their number grows with the logarithm of the run."""
+
+    def __init__(self, now: float, is_worker: bool) -> None:
+        self._started = now
+        self._is_worker = is_worker
+        self._longest_entry = 0.0
+        self._long_entries = 0
+        self._largest_growth = 0
+        # A worker is often killed with no warning, and soon.
+        self._timer_age = 0.5 if is_worker else 4.0
+        self._timer_seconds = _SHORTEST_TIMER_WALK
+        #: A walk un-shares a forked worker's pages, and workers are many, so theirs needs a better reason.
+        self.smallest_growth = _NOTABLE_GROWTH if is_worker else _SLIGHT_GROWTH
+
+    def budget(self, now: float) -> float:
+        return min(_LONGEST_WALK, max(_SHORTEST_WALK, (now - self._started) / 4))
+
+    def growth_for_entry_walk(self, kind: str, iterations: int, seconds: float) -> int | None:
+        """The unexplained growth that calls for a walk as an entry ends. None if no growth would."""
+        if kind == "comprehension" or (kind != "frame" and iterations < _FEWEST_ITERATIONS):
+            # What these made is still there when the function around them returns.
+            return None
+        if self._is_long(seconds):
+            return self.smallest_growth
+        return max(_LARGE_GROWTH, 2 * self._largest_growth)
+
+    def entry_was_walked(self, seconds: float, growth: int) -> None:
+        self._largest_growth = max(self._largest_growth, growth)
+        if self._is_long(seconds):
+            self._longest_entry = max(self._longest_entry, seconds)
+            self._long_entries += 1
+
+    def _is_long(self, seconds: float) -> bool:
+        """The first few need only be like the longest so far, as a program's stages are."""
+        return seconds >= self._longest_entry * (0.25 if self._long_entries < 3 else 2)
+
+    def timer_is_due(self, now: float) -> bool:
+        return now - self._started >= self._timer_age
+
+    def growth_for_timer_walk(self, now: float, is_in_phase: bool, is_idle: bool, room: int | None) -> float:
+        """The unexplained growth that calls for one. `room` is the memory that the process may still take, if known."""
+        age = now - self._started
+        # A busy main process usually gets to its phase's end, unless it is a service or is running out of memory.
+        if self._is_worker or is_idle or age >= (60 if is_in_phase else 10):
+            return _NOTABLE_GROWTH
+        alarming = _ALARMING_GROWTH if room is None else min(_ALARMING_GROWTH, room * _ALARMING_SHARE_OF_ROOM)
+        return max(_NOTABLE_GROWTH, alarming)
+
+    def put_off_timer_walk(self, now: float) -> None:
+        self._timer_age = 1.2 * (now - self._started)
+
+    def begin_timer_walk(self, now: float) -> float:
+        """Gives the seconds that it may take."""
+        age = now - self._started
+        self._timer_age = max(self._timer_age, min(2 * age, age + 6 * 3600))
+        return max(self._timer_seconds, min(1.0, age / 8))
+
+    def timer_walk_fell_short(self, seconds: float) -> None:
+        """The next waits until the program's age pays for a longer one."""
+        self._timer_seconds = min(_LONGEST_TIMER_WALK, 4 * seconds)
+        self._timer_age = max(self._timer_age, 8 * self._timer_seconds)
+
+
+class PeakWatch:
+    """Notices when memory stays at a level well above the one at which the largest holders were last listed."""
+
+    def __init__(self) -> None:
+        self._listed_at = 0
+        self._level, self._since = 0, 0.0
+
+    def has_lasting_peak(self, live: int, highest: int, now: float) -> bool:
+        if not _NEAR_PEAK * self._level <= live <= self._level / _NEAR_PEAK:
+            self._level, self._since = live, now
+        return now - self._since >= _LASTING_SECONDS and live >= max(LARGE_HEAP, 1.5 * self._listed_at, highest / 2)
+
+    def is_near_peak(self, live: int, highest: int) -> bool:
+        return live >= max(LARGE_HEAP, self._listed_at, highest / 2)
+
+    def listed(self, live: int) -> None:
+        self._listed_at = max(self._listed_at, live)
