@@ -1,4 +1,5 @@
 import { accessSync, constants, statSync } from "node:fs";
+import { hostname } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import type { Command } from "../core/model/run";
 import { UserError } from "../core/user-error";
@@ -64,7 +65,7 @@ export async function prepareLaunch(request: LaunchRequest, options: LaunchOptio
   const runFile = resolve(options.runFile);
   const script = request.script === undefined ? null : resolve(cwd, request.script);
   const command = { python, script, module: request.module ?? null, args: request.args, cwd };
-  const header = headerRecord(command, request.label ?? null);
+  const header = { ...headerRecord(command, request.label ?? null), launcher: { host: hostname(), pid: process.pid } };
   createRunFile(runFile, [header]);
   const control = new ControlFolder();
   // helper/leakline/config.py describes these.

@@ -13,7 +13,7 @@ export interface VariantsOptions {
   onStart?(variant: NamedVariant, index: number): void;
 }
 
-function requestForVariant(base: LaunchRequest, variant: NamedVariant): LaunchRequest {
+export function requestForVariant(base: LaunchRequest, variant: NamedVariant): LaunchRequest {
   return {
     ...base,
     args: [...base.args, ...(variant.args ?? [])],
