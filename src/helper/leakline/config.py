@@ -3,6 +3,11 @@
 from __future__ import annotations
 
 import json
+from os import getpid, getppid
+from os.path import join
+
+from .system.file_access import read_file, replace_file
+from .system.liveness import is_running
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,7 +18,7 @@ VARIABLE = "LEAKLINE_CONFIG"
 
 class Config:
     def __init__(self, fields: dict[str, Any]) -> None:
-        #: An absolute path. The launcher has written the header; every process appends to it.
+        #: An absolute path. The launcher has written the header.
         self.run_file: str = fields["runFile"]
         #: "auto", "tracer" or "tracemalloc".
         self.engine: str = fields.get("engine", "auto")
@@ -25,9 +30,11 @@ class Config:
         self.own_packages: list[str] = fields.get("ownPackages") or []
         #: A folder that only the user can enter, for requests and their replies.
         self.control_folder: str | None = fields.get("controlFolder")
+        #: The launcher's folder for the journal, which a process can reach even after it has changed its user.
+        self.spool_folder: str | None = fields.get("spoolFolder")
         #: A folder for the helper's own bytecode.
         self.cache_folder: str | None = fields.get("cacheFolder")
-        #: The launcher's process id. The program is its child.
+        #: The launcher's process id.
         self.launcher_pid: int | None = fields.get("launcherPid")
         #: Whether the program must end when the launcher is gone.
         self.ends_with_launcher: bool = fields.get("endsWithLauncher", False)
@@ -35,6 +42,23 @@ class Config:
         self.guppy: str | None = fields.get("guppy")
         #: The debugger's settings, or None when it is not attached.
         self.debugger: dict[str, Any] | None = fields.get("debugger")
+
+    def is_main_process(self) -> bool:
+        """
+        The first Python to ask is, until it ends. Its parent says nothing: that may be a terminal, a version
+        manager's shim or, on Windows, a virtual environment's redirector.
+        """
+        if self.spool_folder is None:
+            return self.launcher_pid in (None, getppid())
+        path = join(self.spool_folder, "main")
+        holder = int(read_file(path) or 0)
+        if holder and is_running(holder):
+            return holder == getpid()
+        try:
+            replace_file(path, str(getpid()).encode())
+        except OSError:
+            return False  # The launcher has ended, or runs on another host.
+        return True
 
     @classmethod
     def parse(cls, text: str) -> Config:

@@ -4,11 +4,12 @@ import os
 import sys
 from _thread import allocate_lock
 from json import loads
-from os import getpid, listdir, lstat, replace, unlink
+from os import getpid, listdir, lstat, mkdir, unlink
 from os.path import join
 from stat import S_IRWXG, S_IRWXO, S_ISDIR
 
-from ..system.file_access import create_private_file, read_file
+from ..config import Config
+from ..system.file_access import read_file, replace_file
 from .recorder import encode_json
 
 TYPE_CHECKING = False
@@ -19,12 +20,13 @@ if TYPE_CHECKING:
 class Control:
     """Answers the launcher through files in a private folder, so the program holds no descriptor of ours."""
 
-    def __init__(self, folder: str | None) -> None:
+    def __init__(self, config: Config | str | None) -> None:
         self.handlers: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {}
-        self._folder = folder
+        self._config = config if isinstance(config, Config) else Config({"runFile": "", "controlFolder": config})
         self.restart_after_fork()
 
     def restart_after_fork(self) -> None:
+        self._folder = self._config.control_folder
         self._prefix = f"{getpid()}."
         self._event_count = 0
         self._event_lock = allocate_lock()
@@ -37,6 +39,9 @@ class Control:
             names = [
                 name for name in listdir(self._folder) if name.startswith(self._prefix) and name.endswith(".request")
             ]
+        except PermissionError:
+            self._move_to_own_folder()
+            return
         except OSError:
             return
         for name in sorted(names, key=lambda name: (len(name), name)):
@@ -53,6 +58,17 @@ class Control:
             self._event_count += 1
             self._send(f"{self._prefix}{self._event_count}.event", event)
 
+    def _move_to_own_folder(self) -> None:
+        """After `setuid`. Only the new user and the launcher, which is root, can enter it."""
+        if self._config.spool_folder is None:
+            return
+        folder = join(self._config.spool_folder, str(getpid()))
+        try:
+            mkdir(folder, 0o700)
+        except OSError:
+            return
+        self._folder = folder
+
     def _answer(self, text: bytes) -> dict[str, Any]:
         if not _is_private(self._folder or ""):
             return {"error": f"Other accounts can reach {self._folder}, so the program takes no orders from there."}
@@ -68,10 +84,8 @@ class Control:
     def _send(self, name: str, message: dict[str, Any]) -> None:
         if self._folder is None:
             return
-        path = join(self._folder, name)
         try:
-            create_private_file(path + ".part", encode_json(message).encode("ascii"))
-            replace(path + ".part", path)
+            replace_file(join(self._folder, name), encode_json(message).encode("ascii"))
         except OSError:
             pass  # The launcher has gone and taken its folder along.
 

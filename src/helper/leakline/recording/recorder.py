@@ -5,9 +5,10 @@ from json import JSONEncoder
 from os import getpid
 from time import monotonic, time
 
+from ..config import Config
 from ..engines.engine import NO_STACK, Changes
 from ..source.source_files import SourceFiles
-from ..system.file_access import append_to_file
+from .journal import Journal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -21,8 +22,8 @@ encode_json = JSONEncoder(separators=(",", ":"), check_circular=False).encode
 class Recorder:
     """Appends one process's records to the run file. docs/run-file.md describes them."""
 
-    def __init__(self, run_file: str, files: SourceFiles, process: dict[str, Any]) -> None:
-        self._run_file = run_file
+    def __init__(self, config: Config | str, files: SourceFiles, process: dict[str, Any]) -> None:
+        self._journal = Journal(config if isinstance(config, Config) else Config({"runFile": config}))
         self._files = files
         # The wall clock lines up several hosts, and the monotonic one keeps it from jumping.
         self._clock_offset = time() - monotonic()
@@ -55,7 +56,7 @@ class Recorder:
             # One write, so that processes do not interleave. The first newline ends a line that a kill cut short.
             unwritten = bytearray("\n".join(["", *self._queued, ""]), "ascii")
             try:
-                append_to_file(self._run_file, unwritten)
+                self._journal.append(unwritten)
                 self._queued = []
             except OSError:
                 # The disk may be full for a moment only. Samples are differences, so each must get out, and only once.
@@ -69,6 +70,10 @@ class Recorder:
         if text not in self._notes:
             self._notes.add(text)
             self.write("note", {"text": text})
+
+    def report_failure(self, error: Exception) -> None:
+        """Tells the launcher that this process's recording ends early. It works where no record can be written."""
+        self._journal.mark_failure(error)
 
     def define(self, changes: Changes) -> None:
         """Queues the frames and stacks that later records will refer to."""
