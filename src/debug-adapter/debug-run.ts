@@ -1,22 +1,19 @@
-import { once } from "node:events";
 import * as v from "valibot";
 import { reportOn } from "../core/analyse";
 import type { Run } from "../core/model/run";
 import { UserError } from "../core/user-error";
 import { RECORDING_EVENT, type RecordingEvent } from "../protocol/debug-adapter";
-import type { Launch } from "../runner/launch";
-import { type LaunchConfiguration, parseLaunchConfiguration } from "../runner/launch-configuration";
-import { explainStartFailure } from "../runner/python/start-failure";
-import type { Recording } from "../runner/recording";
+import type { LaunchConfiguration } from "../runner/launch-configuration";
+import type { Recording } from "../runner/service/record";
 import { followRunFile } from "../runner/store/run-file";
 import type { Breakpoints } from "./breakpoints";
 import type { Client } from "./client";
 import { Debuggee } from "./debuggee";
 import { type Stopped, Threads } from "./helper-messages";
 import { type MemoryFilters, type MemoryStops, parseShare, parseSize } from "./memory-stops";
-import { startProgram } from "./program";
+import { type Program, parseProgram, startProgram } from "./program";
 import { StopView } from "./stop-view";
-import { describeStop } from "./wording";
+import { describeStop, HOW_TO_STOP } from "./wording";
 
 /** What the user has set in the editor, which outlives a restart. */
 export interface StopSettings {
@@ -34,6 +31,7 @@ const MAIN_THREAD = { id: 1, name: "MainThread" };
 /** One program, from its start to its end. */
 export class DebugRun {
   ended: Promise<void> = Promise.resolve();
+  private readonly launch: Program;
   private readonly configuration: LaunchConfiguration;
   private readonly memoryStops: MemoryStops;
   private readonly memoryLimit: number | null;
@@ -51,7 +49,8 @@ export class DebugRun {
     private readonly client: Client,
     private readonly settings: StopSettings,
   ) {
-    this.configuration = parseLaunchConfiguration(json);
+    this.launch = parseProgram(json);
+    this.configuration = this.launch.configuration;
     const { stopOnGrowth, stopNearLimit, memoryLimit, stopOnEntry } = this.configuration;
     this.memoryStops = {
       growthBytes: stopOnGrowth === undefined ? null : parseSize(stopOnGrowth),
@@ -75,14 +74,12 @@ export class DebugRun {
   async start(distFolder: string): Promise<void> {
     const { signal } = this.cancellation;
     if (signal.aborted) return;
-    const started = startProgram(this.configuration, this.client, { distFolder, signal }).then(
-      ({ launch, recording }) => {
-        const debuggee = new Debuggee(launch.control);
-        this.program = { recording, debuggee };
-        this.listenTo(debuggee);
-        this.ended = this.follow(launch, recording, debuggee);
-      },
-    );
+    const started = startProgram(this.launch, this.client, { distFolder, signal }).then((recording) => {
+      const debuggee = new Debuggee(recording.control);
+      this.program = { recording, debuggee };
+      this.listenTo(debuggee);
+      this.ended = this.follow(recording, debuggee);
+    });
     this.started = started.catch(() => {});
     await started;
   }
@@ -129,7 +126,7 @@ export class DebugRun {
   async threads(): Promise<{ id: number; name: string }[]> {
     const debuggee = this.program?.debuggee;
     // A running program may be unable to answer, and an editor needs a thread to offer Pause on.
-    if (!debuggee?.stop) return debuggee ? [MAIN_THREAD] : [];
+    if (!debuggee?.stop) return [MAIN_THREAD];
     const { threads } = v.parse(Threads, await debuggee.ask("threads"));
     return threads.map(({ id, name, state }) => ({ id, name: name + THREAD_STATES[state] }));
   }
@@ -153,6 +150,7 @@ export class DebugRun {
   private listenTo(debuggee: Debuggee): void {
     debuggee.on("ready", async () => {
       await this.settings.configured;
+      if (!this.isConfigured && !this.hasStops()) this.client.print(`${HOW_TO_STOP}\n`, "important");
       this.isConfigured = true;
       if (!this.cancelled) await this.configure();
     });
@@ -169,6 +167,12 @@ export class DebugRun {
     });
   }
 
+  /** The stop near the limit is on by default, and seldom comes. */
+  private hasStops(): boolean {
+    const { breakpoints, filters } = this.settings;
+    return this.pausesOnEntry || breakpoints.all.length > 0 || filters.over(this.memoryStops).growthBytes !== null;
+  }
+
   private sendStop(stop: Stopped): void {
     this.client.send("stopped", {
       reason: stop.reason,
@@ -179,11 +183,12 @@ export class DebugRun {
     });
   }
 
-  private async follow(launch: Launch, recording: Recording, debuggee: Debuggee): Promise<void> {
-    const { runFile } = launch;
-    const { child } = recording;
-    const outputEnded = child && once(child, "close");
-    this.client.send(RECORDING_EVENT, { runFile, running: true } satisfies RecordingEvent);
+  private async follow(recording: Recording, debuggee: Debuggee): Promise<void> {
+    const { runFile } = recording;
+    const { request, fromExtension } = this.launch;
+    this.client.send(RECORDING_EVENT, { runFile, request, running: true } satisfies RecordingEvent);
+    // An editor that asked for the threads before there was a program asks again only when it is told of one.
+    this.client.send("thread", { reason: "started", threadId: MAIN_THREAD.id });
     let notesShown = 0;
     const keep = (run: Run) => {
       this.recorded = run;
@@ -192,17 +197,16 @@ export class DebugRun {
       notesShown = run.notes.length;
     };
     const follower = followRunFile(runFile, keep, (error) => this.say(error.message));
-    const exit = await recording.ended;
+    const ending = await recording.ended;
     debuggee.close();
     this.program = null;
-    // A child that outlives the program may keep its pipes open.
-    await Promise.all([follower.close(), outputEnded && briefly(outputEnded)]);
-    const failure = await explainStartFailure(launch, exit);
+    await follower.close();
+    const failure = ending.startFailure ?? ending.recordingFailure;
     if (failure) this.client.print(`${failure}\n`, "important");
     else if (this.recorded) this.say(reportOn(this.recorded).summary);
-    if (this.configuration.out || !this.configuration.runStore) this.say(`The recording is in ${runFile}`);
-    this.client.send(RECORDING_EVENT, { runFile, running: false } satisfies RecordingEvent);
-    this.client.send("exited", { exitCode: exit.code ?? 1 });
+    if (this.configuration.out || !fromExtension) this.say(`The recording is in ${ending.runFile}`);
+    this.client.send(RECORDING_EVENT, { runFile, request, running: false } satisfies RecordingEvent);
+    this.client.send("exited", { exitCode: ending.exit.code ?? 1 });
   }
 
   private say(sentence: string): void {

@@ -73,6 +73,8 @@ export class MemoryDebugSession extends DebugSession {
     },
     setExceptionBreakpoints: async (args: DebugProtocol.SetExceptionBreakpointsArguments) => {
       const breakpoints = this.filters.replace(args);
+      // An editor shows the refusal only to one who hovers over the box.
+      for (const { message } of breakpoints) if (message) this.client().print(`${message}\n`, "important");
       await this.current?.configure();
       return { breakpoints };
     },

@@ -65,7 +65,8 @@ export class MemoryFilters {
         return { verified: true };
       } catch (error) {
         if (!(error instanceof UserError)) throw error;
-        return { verified: false, message: error.message };
+        const label = MEMORY_FILTERS.find(({ filter }) => filter === filterId)?.label;
+        return { verified: false, message: `The condition of "${label}" is ignored. ${error.message}` };
       }
     });
   }

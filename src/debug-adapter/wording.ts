@@ -3,6 +3,8 @@ import { formatByteChange, formatBytes, formatCount, formatQuantity, formatSite 
 import type { Row, Stopped } from "./helper-messages";
 
 const WHERE_TO_LOOK = "Open Holders in the Variables view to see what keeps it, or type help here.";
+export const HOW_TO_STOP =
+  'To stop when memory has grown, tick "Memory has grown" under Breakpoints, in the Run and Debug view. F6 pauses at any time.';
 
 /** The figures come first, because a narrow Variables view clips the end. */
 export function describeRow(row: Row): string {

@@ -2,19 +2,21 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { LanguageClient, State, TransportKind } from "vscode-languageclient/node";
+import { UserError } from "../core/user-error";
 import {
   ANNOTATIONS,
   type AnalysedRun,
   type AnnotationsParams,
   COMMANDS,
   type InitializationOptions,
-  LOCATE,
-  type LocateParams,
+  PROGRAM_OUTPUT,
+  type Requests,
   RUN_ANALYSED,
   type RunChoice,
   SET_RUNS,
   STEPS,
   type StepChoice,
+  USER_ERROR_CODE,
 } from "../protocol/language-server";
 import { log, showError } from "./log";
 import { onSettingsChange, setting } from "./settings";
@@ -33,6 +35,9 @@ const RUNS_A_PROGRAM: string[] = [COMMANDS.profile, COMMANDS.rerun, COMMANDS.cho
 export class LanguageServer {
   private readonly analysed = new vscode.EventEmitter<AnalysedRun>();
   private readonly annotated = new vscode.EventEmitter<{ uri: vscode.Uri } & Omit<AnnotationsParams, "uri">>();
+  private readonly printed = new vscode.EventEmitter<string>();
+  /** From a program that the server runs under memray. */
+  readonly onProgramOutput = this.printed.event;
   readonly onAnalysed = this.analysed.event;
   readonly onAnnotations = this.annotated.event;
 
@@ -60,6 +65,7 @@ export class LanguageServer {
     client.onNotification(ANNOTATIONS, (params: AnnotationsParams) =>
       this.annotated.fire({ ...params, uri: client.protocol2CodeConverter.asUri(params.uri) }),
     );
+    client.onNotification(PROGRAM_OUTPUT, ({ text }: { text: string }) => this.printed.fire(text));
     const startForLenses = () => {
       const hasPython = vscode.workspace.textDocuments.some(({ languageId }) => languageId === "python");
       if (hasPython && setting("profileLens") && vscode.workspace.isTrusted) void this.start();
@@ -85,15 +91,20 @@ export class LanguageServer {
     this.resend();
   }
 
-  /** Where a recorded line is now. */
-  async locate(params: LocateParams): Promise<number> {
+  /** Throws UserError where the server did. */
+  async ask<Name extends keyof Requests>(
+    name: Name,
+    params: Parameters<Requests[Name]>[0],
+    token: vscode.CancellationToken = new vscode.CancellationTokenSource().token,
+  ): Promise<ReturnType<Requests[Name]>> {
     await this.start();
-    return this.client.sendRequest(LOCATE, params);
+    return this.client.sendRequest<ReturnType<Requests[Name]>>(name, params, token).catch((error) => {
+      throw error.code === USER_ERROR_CODE ? new UserError(error.message) : error;
+    });
   }
 
-  async stepChoices(document: vscode.TextDocument): Promise<StepChoice[]> {
-    await this.start();
-    return this.client.sendRequest(STEPS, { uri: this.client.code2ProtocolConverter.asUri(document.uri) });
+  stepChoices(document: vscode.TextDocument): Promise<StepChoice[]> {
+    return this.ask(STEPS, { uri: this.client.code2ProtocolConverter.asUri(document.uri) });
   }
 
   async stop(): Promise<void> {
@@ -111,7 +122,15 @@ export class LanguageServer {
       if (this.client.state !== State.Stopped) return;
       const error = "Leakline's language server keeps stopping. See the log, then reload the window.";
       for (const { runFile } of this.runs) {
-        this.analysed.fire({ runFile, live: false, analysis: null, error, baseline: null, changedFiles: [] });
+        this.analysed.fire({
+          runFile,
+          live: false,
+          analysis: null,
+          error,
+          baseline: null,
+          changedFiles: [],
+          isIdle: false,
+        });
       }
     }, RESTART_MS).unref();
   }

@@ -1,5 +1,6 @@
 import type * as vscode from "vscode";
 import { registerCompareCommands } from "./commands/compare";
+import { registerDebugCommands } from "./commands/debug";
 import { registerExampleCommands } from "./commands/example";
 import { registerExportCommands } from "./commands/export";
 import { registerGuppyCommands } from "./commands/guppy";
@@ -9,15 +10,14 @@ import { registerProfileCommands } from "./commands/profile";
 import { registerRunCommands } from "./commands/runs";
 import { registerVariantsCommands } from "./commands/variants";
 import { registerDebugging } from "./debugging/register";
-import type { Host } from "./host";
 import { LanguageServer } from "./language-client";
-import { completeRequest, profile, showLiveRun } from "./launching/profiler";
-import { log, showError } from "./log";
+import { log } from "./log";
 import { Panels } from "./panels/panels";
+import { registerVariantTables } from "./panels/variant-table";
 import { registerRunsView } from "./runs/runs-view";
 import { ShownRuns } from "./runs/shown-runs";
 import { registerStatusBar } from "./runs/status-bar";
-import { StoredRuns } from "./runs/stored-runs";
+import { openWorkspaceStore } from "./runs/workspace-store";
 import type { Services } from "./services";
 import { Decorations } from "./source/decorations";
 import { registerSourceLinks } from "./source/source-links";
@@ -27,7 +27,7 @@ let active: Services | undefined;
 /** The editor has no way to read decorations back, so what is returned lets tests see them. */
 export function activate(context: vscode.ExtensionContext) {
   const distFolder = context.asAbsolutePath("dist");
-  const stored = new StoredRuns(context);
+  const stored = openWorkspaceStore(context);
   const server = new LanguageServer(context, distFolder, stored.sourcesFolder);
   const runs = new ShownRuns(server);
   const parts = { context, distFolder, stored, server, runs };
@@ -39,6 +39,7 @@ export function activate(context: vscode.ExtensionContext) {
   registerRunsView(services);
   registerStatusBar(services);
   registerSourceLinks(services);
+  registerVariantTables(services);
   registerProfileCommands(services);
   registerRunCommands(services);
   registerCompareCommands(services);
@@ -48,7 +49,8 @@ export function activate(context: vscode.ExtensionContext) {
   registerExportCommands(services);
   registerGuppyCommands(services);
   registerExampleCommands(services);
-  registerDebugging(context, hostFor(services));
+  registerDebugCommands(services);
+  registerDebugging(services);
 
   return {
     annotationsIn: (uri: vscode.Uri) => decorations.annotationsIn(uri),
@@ -60,16 +62,4 @@ export function activate(context: vscode.ExtensionContext) {
 export async function deactivate(): Promise<void> {
   const cancelled = active?.runs.all.map((run) => run.live?.cancel()) ?? [];
   await Promise.allSettled([...cancelled, active?.server.stop()]);
-}
-
-function hostFor(services: Services): Host {
-  const { distFolder, stored } = services;
-  return {
-    distFolder,
-    log,
-    completeRequest: (request) => completeRequest(services, request),
-    runStore: () => ({ folder: stored.folder, limitBytes: stored.limitBytes }),
-    showLiveRun: (runFile, live) => void showLiveRun(services, runFile, live).catch(showError),
-    profile: async (request) => void (await profile(services, request)),
-  };
 }

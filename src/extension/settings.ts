@@ -1,10 +1,12 @@
 // The settings that package.json describes, with their types.
+import { homedir } from "node:os";
 import * as vscode from "vscode";
 import type { EngineChoice } from "../protocol/launch";
 
 interface Settings {
   python: string;
   engine: EngineChoice;
+  ownPackages: string[];
   storedRunsLimit: number;
   annotations: boolean;
   gutterIcons: boolean;
@@ -14,6 +16,15 @@ interface Settings {
 
 export function setting<Name extends keyof Settings>(name: Name, scope?: vscode.Uri): Settings[Name] {
   return vscode.workspace.getConfiguration("leakline", scope).get(name) as Settings[Name];
+}
+
+/** For a setting that names a path. */
+export function withVariablesFilledIn(path: string, scope: vscode.Uri): string {
+  const root = vscode.workspace.getWorkspaceFolder(scope)?.uri.fsPath ?? scope.fsPath;
+  return path
+    .trim()
+    .replace(/^~(?=[\\/])|\$\{userHome\}/g, homedir)
+    .replace(/\$\{workspaceFolder\}/g, () => root);
 }
 
 export function onSettingsChange(listener: () => void): vscode.Disposable {

@@ -1,24 +1,23 @@
 // The language server. It reads and analyses the run files, so that the editor never waits for that.
 import * as v from "valibot";
-import { createConnection, MarkupKind, TextDocumentSyncKind, TextDocuments } from "vscode-languageserver/node";
+import {
+  CodeActionKind,
+  createConnection,
+  MarkupKind,
+  TextDocumentSyncKind,
+  TextDocuments,
+} from "vscode-languageserver/node";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
-import {
-  InitializationOptions,
-  LOCATE,
-  type LocateParams,
-  RUN_ANALYSED,
-  SET_RUNS,
-  type SetRunsParams,
-  STEPS,
-} from "../protocol/language-server";
+import { InitializationOptions, RUN_ANALYSED, SET_RUNS, type SetRunsParams } from "../protocol/language-server";
 import { codeLensesOf } from "./features/code-lenses";
 import { hoverText } from "./features/hover";
+import { quickFixesOf } from "./features/quick-fixes";
 import { keyOfUri, Placement, rangeOf } from "./marks/placement";
 import { Publisher } from "./publisher";
+import { answerRequests } from "./requests";
 import { RecordedSources } from "./runs/recorded-sources";
 import { RunSet } from "./runs/run-set";
-import { stepChoices } from "./source/outline";
 import { STANDALONE_COMMANDS, Standalone } from "./standalone";
 
 const connection = createConnection(process.stdin, process.stdout);
@@ -65,15 +64,11 @@ connection.onInitialize(({ initializationOptions, workspaceFolders, rootUri, cap
     const document = documents.get(textDocument.uri);
     return document ? codeLensesOf(document, place(), options.hosted) : [];
   });
-  connection.onRequest(LOCATE, ({ runFile, file, line }: LocateParams) => {
-    const run = runs.find(runFile);
-    const found = run && place().locate(run, { file, line });
-    return found ? found.line + 1 : line;
+  connection.onCodeAction((params) => {
+    const document = documents.get(params.textDocument.uri);
+    return document ? quickFixesOf(document, params, place()) : [];
   });
-  connection.onRequest(STEPS, ({ uri }: { uri: string }) => {
-    const document = documents.get(uri);
-    return document ? stepChoices(document) : [];
-  });
+  if (options.hosted) answerRequests(connection, documents, runs, place);
 
   return {
     serverInfo: { name: "Leakline" },
@@ -81,6 +76,7 @@ connection.onInitialize(({ initializationOptions, workspaceFolders, rootUri, cap
       textDocumentSync: TextDocumentSyncKind.Incremental,
       hoverProvider: true,
       codeLensProvider: {},
+      codeActionProvider: { codeActionKinds: [CodeActionKind.QuickFix] },
       executeCommandProvider: standalone ? { commands: STANDALONE_COMMANDS } : undefined,
       workspace: { workspaceFolders: { supported: true, changeNotifications: true } },
     },

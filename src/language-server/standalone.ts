@@ -1,15 +1,14 @@
 // What the server does for itself in an editor without the extension: it picks the run, and reruns it.
 import { readdir, stat } from "node:fs/promises";
 import { dirname, join, resolve } from "node:path";
-import type { Connection } from "vscode-languageserver";
+import { type Connection, MessageType } from "vscode-languageserver";
 import { URI } from "vscode-uri";
 import { UserError } from "../core/user-error";
+import { headlineOf } from "../core/wording/run-headline";
 import { type AnalysedRun, COMMANDS } from "../protocol/language-server";
 import type { LaunchRequest } from "../protocol/launch";
-import { prepareLaunch } from "../runner/launch";
 import { describeRequest, requestToRepeat } from "../runner/recorded-command";
-import { startRecording } from "../runner/recording";
-import { reserveRunFile } from "../runner/store/run-file-writer";
+import { record } from "../runner/service/record";
 import type { RunSet } from "./runs/run-set";
 
 export const STANDALONE_COMMANDS = [COMMANDS.profile, COMMANDS.rerun, COMMANDS.openRun];
@@ -40,13 +39,15 @@ export class Standalone {
   }
 
   analysed({ runFile, live, error, analysis, baseline }: AnalysedRun): void {
-    const message = error ?? (analysis?.report.complete && (baseline?.comparison.summary || analysis.report.summary));
+    const report = analysis?.report;
+    const message = error ?? ((report?.complete || report?.death) && headlineOf(report, baseline?.comparison).summary);
     if (live || !message || this.announced === runFile + message) return;
     this.announced = runFile + message;
-    void this.connection.sendNotification("window/showMessage", {
-      type: error ? 1 : 3,
-      message: `Leakline: ${message}`,
-    });
+    this.announce(message, error ? MessageType.Error : MessageType.Info);
+  }
+
+  private announce(message: string, type: MessageType): void {
+    void this.connection.sendNotification("window/showMessage", { type, message: `Leakline: ${message}` });
   }
 
   private async execute(command: string, target: string): Promise<void> {
@@ -69,19 +70,24 @@ export class Standalone {
   }
 
   private async record(request: LaunchRequest, baseline: string | null): Promise<void> {
-    const runFile = reserveRunFile(this.runs.workspaceFolders[0] ?? request.cwd, request.script ?? "run");
-    this.requests.set(runFile, request);
-    const launch = await prepareLaunch(request, { distFolder: __dirname, runFile, endsWithLauncher: true });
-    const { child, ended } = startRecording(launch, "pipe");
     let output = "";
-    child?.stdin?.end();
-    for (const stream of [child?.stdout, child?.stderr]) {
-      stream?.setEncoding("utf8").on("data", (text) => {
-        output = (output + text).slice(-OUTPUT_TAIL_LENGTH);
-      });
-    }
+    const { runFile, ended } = await record(request, {
+      distFolder: __dirname,
+      out: { folder: this.runs.workspaceFolders[0] ?? request.cwd },
+      console: {
+        kind: "pipe",
+        onOutput(text) {
+          output = (output + text).slice(-OUTPUT_TAIL_LENGTH);
+        },
+      },
+      endsWithLauncher: true,
+      onNotice: (sentence) => this.announce(sentence, MessageType.Warning),
+    });
+    this.requests.set(runFile, request);
     this.show(runFile, { live: true, baseline });
-    await ended;
+    const { startFailure, recordingFailure } = await ended;
+    const failure = startFailure ?? recordingFailure;
+    if (failure) this.announce(failure, MessageType.Error);
     this.connection.console.info(output);
     if (this.shown === runFile) this.show(runFile, { live: false, baseline });
   }

@@ -1,7 +1,9 @@
 // What the extension and the language server say to each other beyond the standard protocol.
 import * as v from "valibot";
-import type { Comparison } from "../core/comparison/comparison";
+import type { Comparison } from "../core/comparison/changes";
+import type { Outcome } from "../core/comparison/outcome";
 import type { Analysis } from "../core/model/charts";
+import type { LaunchRequest } from "./launch";
 
 export const InitializationOptions = v.object({
   /** Set by the extension, which chooses the runs and carries out the commands. Otherwise the server does both. */
@@ -63,6 +65,8 @@ export interface AnalysedRun {
   error: string | null;
   baseline: { runFile: string; analysis: Analysis; comparison: Comparison } | null;
   changedFiles: string[];
+  /** The program has done nothing for a while, as when it waits for input. */
+  isIdle: boolean;
 }
 
 /** A notification with the annotations of one open document, whenever they change. */
@@ -74,7 +78,17 @@ export interface AnnotationsParams {
   annotations: Annotation[];
 }
 
-export const MARK_KINDS = ["leak", "holder", "compilation", "fixed", "harmless"] as const;
+/** A line with several takes the colour of the first. */
+export const MARK_KINDS = [
+  "ending",
+  "leak",
+  "holder",
+  "compilation",
+  "undecided",
+  "fixed",
+  "peak",
+  "harmless",
+] as const;
 export type MarkKind = (typeof MARK_KINDS)[number];
 
 export interface Annotation {
@@ -86,16 +100,53 @@ export interface Annotation {
   stale: boolean;
 }
 
-/** A request for where a recorded line is now. Lines are from 1, and the answer is a line. */
 export const LOCATE = "leakline/locate";
-export interface LocateParams {
-  runFile: string;
-  file: string;
-  line: number;
+export const STEPS = "leakline/steps";
+export const TABULATE = "leakline/tabulate";
+export const IMPORT_RUN = "leakline/importRun";
+export const JOIN_RUNS = "leakline/joinRuns";
+export const RECORD_NATIVE_STACKS = "leakline/recordNativeStacks";
+
+/** Each request's parameters and answer. `out` is the run file to write. */
+export interface Requests {
+  /** Where a recorded line is now. Lines are from 1. */
+  [LOCATE](params: { runFile: string; file: string; line: number }): number;
+  /** The loops and functions of a document that could count as an iteration. */
+  [STEPS](params: { uri: string }): StepChoice[];
+  [TABULATE](params: { rows: TableRow[] }): TabulatedRuns;
+  [IMPORT_RUN](params: ImportParams): void;
+  /** The recordings of several hosts, as one run. */
+  [JOIN_RUNS](params: { paths: string[]; out: string }): void;
+  /** Runs the program under memray. Cancelling ends it early, and keeps what was captured. */
+  [RECORD_NATIVE_STACKS](params: { request: LaunchRequest; out: string }): void;
 }
 
-/** A request with a document's URI, for the loops and functions that could count as an iteration. */
-export const STEPS = "leakline/steps";
+/** The code of a failed request whose message is for the user as it stands. */
+export const USER_ERROR_CODE = 1;
+
+/** A notification with the `text` that a program under memray has printed. */
+export const PROGRAM_OUTPUT = "leakline/programOutput";
+
+export interface ImportParams {
+  inputs: ({ path: string } | { name: string; text: string })[];
+  out: string;
+  /** Where the user's own code is. */
+  folders: string[];
+  /** Null starts no Python at all. */
+  python: string | null;
+}
+
+/** A run, or with `error` a variant that could not be run. */
+export const TableRow = v.object({ name: v.string(), runFile: v.nullable(v.string()), error: v.nullable(v.string()) });
+export type TableRow = v.InferOutput<typeof TableRow>;
+
+export interface TabulatedRuns {
+  header: string[];
+  /** `cells` follow the name, and `sinceFirst` compares the run with the first that could be read. */
+  rows: (TableRow & { cells: string[]; outcome: Outcome | null; sinceFirst: string | null })[];
+  markdown: string;
+}
+
 export interface StepChoice {
   kind: "loop" | "function";
   /** From 1. */

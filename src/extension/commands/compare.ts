@@ -1,8 +1,8 @@
 // Any two runs overlaid in the panel, or more in a table.
-import type { VariantResult } from "../../core/comparison/variant-table";
+import { inTimeOrder } from "../../core/comparison/comparison";
 import { withDistinctNames } from "../../core/comparison/variants";
 import { showVariantTable } from "../panels/variant-table";
-import type { ListedRun } from "../runs/stored-runs";
+import type { StoredRun } from "../runs/run-store";
 import type { Services } from "../services";
 import { type RunArgument, registerCommand, runFileOf } from "./register";
 import { pickRun } from "./runs";
@@ -11,8 +11,9 @@ export function registerCompareCommands(services: Services): void {
   const { runs, panels } = services;
   registerCommand(services, "leakline.compare", async (run: RunArgument, selected?: unknown) => {
     if (Array.isArray(selected) && selected.length > 1) return compareListed(services, selected);
-    const runFile = run || runs.current ? runFileOf(services, run) : await pickRun(services, "The run to look at");
-    await panels.open(runFile, { baseline: await pickRun(services, "Compare with", runFile) });
+    const one = run || runs.current ? runFileOf(services, run) : await pickRun(services, "The first run to compare");
+    const other = await pickRun(services, `Compare ${services.stored.titleOf(one)} with`, one);
+    await overlay(services, [one, other]);
   });
   registerCommand(services, "leakline.compareFiles", async (runFile: string, baseline: string) => {
     await panels.open(runFile, { baseline });
@@ -23,23 +24,21 @@ export function registerCompareCommands(services: Services): void {
   });
 }
 
-async function compareListed(services: Services, selected: ListedRun[]): Promise<void> {
-  const inOrder = selected.toSorted((a, b) => a.modifiedAt - b.modifiedAt);
-  const [before, after] = inOrder;
-  if (before && after && inOrder.length === 2) {
-    await services.panels.open(after.runFile, { baseline: before.runFile });
-    return;
-  }
-  const results: VariantResult[] = [];
-  for (const { runFile, title } of inOrder) results.push(await resultOf(services, title, runFile));
-  showVariantTable(services, "Runs side by side", withDistinctNames(results));
+async function compareListed(services: Services, selected: StoredRun[]): Promise<void> {
+  if (selected.length === 2)
+    return overlay(
+      services,
+      selected.map(({ runFile }) => runFile),
+    );
+  const rows = selected
+    .toSorted((one, other) => one.startedAt - other.startedAt)
+    .map(({ runFile, title }) => ({ name: title, runFile, error: null }));
+  await showVariantTable(services, { title: "Runs side by side", rows: withDistinctNames(rows) });
 }
 
-async function resultOf({ runs, panels }: Services, name: string, runFile: string): Promise<VariantResult> {
-  try {
-    const { analysis } = await runs.analysisOf(await panels.describe(runFile));
-    return { name, runFile, report: analysis.report, error: null };
-  } catch (error) {
-    return { name, runFile, report: null, error: (error as Error).message };
-  }
+/** The earlier of the two is the baseline, whichever was chosen first. */
+async function overlay({ runs, panels }: Services, pair: string[]): Promise<void> {
+  const analysed = await Promise.all(pair.map(async (runFile) => runs.analysisOf(await panels.describe(runFile))));
+  const [earlier, later] = inTimeOrder(analysed, ({ analysis }) => analysis.report);
+  if (earlier && later) await panels.open(later.runFile, { baseline: earlier.runFile });
 }

@@ -2,6 +2,7 @@
 import { constants, copyFile, mkdir } from "node:fs/promises";
 import { dirname, join } from "node:path";
 import * as vscode from "vscode";
+import { sourceColumn } from "../columns";
 import { profile } from "../launching/profiler";
 import type { Services } from "../services";
 import { requireTrust } from "../workspace";
@@ -19,7 +20,10 @@ export function registerExampleCommands(services: Services): void {
     await mkdir(dirname(script), { recursive: true });
     // Only if missing: writing under an open editor would make its next save a conflict.
     await copyFile(context.asAbsolutePath(`examples/${NAME}`), script, constants.COPYFILE_EXCL).catch(() => {});
-    const editor = await vscode.window.showTextDocument(vscode.Uri.file(script), { preview: false, viewColumn: 1 });
+    const editor = await vscode.window.showTextDocument(vscode.Uri.file(script), {
+      preview: false,
+      viewColumn: sourceColumn(),
+    });
     const { document } = editor;
     const found = SWITCH.exec(document.getText());
     const line = `REMEMBER_EVERYTHING = ${leaks ? "True" : "False"}`;

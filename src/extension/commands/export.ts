@@ -17,11 +17,11 @@ import { answerTo, type RunArgument, registerCommand, runFileOf } from "./regist
 const NOTICE_MS = 5000;
 
 export function registerExportCommands(services: Services): void {
-  const { runs, panels, distFolder } = services;
+  const { runs, panels, stored, distFolder } = services;
   const viewFor = async (argument: RunArgument) => {
     const description = await panels.describe(runFileOf(services, argument));
     const result = await runs.analysisOf(description);
-    return { ...(await viewOf({ ...description, live: null, result }, services)), analysis: result.analysis };
+    return { ...viewOf({ ...description, live: null, result }, stored), analysis: result.analysis };
   };
 
   registerCommand(services, "leakline.copyText", copy);

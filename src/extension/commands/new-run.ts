@@ -1,3 +1,4 @@
+import { storeLimitBytes } from "../runs/workspace-store";
 import type { Services } from "../services";
 
 /** Stores the run that `write` makes, and opens it. One that fails leaves no file behind. */
@@ -6,7 +7,7 @@ export async function storeNewRun(
   name: string,
   write: (out: string) => PromiseLike<unknown>,
 ): Promise<string> {
-  const out = await stored.create(name);
+  const out = stored.create(name);
   try {
     await write(out);
   } catch (error) {
@@ -14,6 +15,6 @@ export async function storeNewRun(
     throw error;
   }
   await panels.open(out);
-  await stored.prune(runs.files);
+  await stored.prune(storeLimitBytes(), runs.files);
   return out;
 }

@@ -1,40 +1,42 @@
 // Profile memory growth, and the ways to run it again.
+import { homedir } from "node:os";
 import * as v from "valibot";
 import * as vscode from "vscode";
 import { UserError } from "../../core/user-error";
-import { COMMANDS } from "../../protocol/language-server";
+import { baseName } from "../../core/wording/units";
+import { COMMANDS, LOCATE } from "../../protocol/language-server";
 import type { LaunchRequest } from "../../protocol/launch";
 import { splitArguments } from "../../runner/launch-configuration";
 import { describeRequest, requestToRepeat } from "../../runner/recorded-command";
-import { pythonFor } from "../launching/interpreter";
-import { profile } from "../launching/profiler";
+import { withPresentConfiguration } from "../debugging/present-request";
+import { chooseInterpreter, pythonFor } from "../launching/interpreter";
+import { isFitBaseline, profile, programName } from "../launching/profiler";
 import { noticeText } from "../log";
 import type { Services } from "../services";
 import { activeFolder, folderOf, requireTrust } from "../workspace";
 import { answerTo, type RunArgument, registerCommand, runFileOf } from "./register";
 
 /** A menu passes a Uri, and a CodeLens its text. */
-type ScriptArgument = vscode.Uri | string | undefined;
+export type ScriptArgument = vscode.Uri | string | undefined;
 
 export function registerProfileCommands(services: Services): void {
-  registerCommand(services, COMMANDS.profile, async (script: ScriptArgument) =>
-    profile(services, await requestForScript(script)),
-  );
+  registerCommand(services, COMMANDS.profile, (script: ScriptArgument) => profile(services, requestForScript(script)));
   // A caller may give the arguments, after the script.
   registerCommand(services, "leakline.profileWithArguments", async (script: ScriptArgument, args?: unknown) => {
-    const request = await requestForScript(script);
+    const request = requestForScript(script);
     if (v.is(v.array(v.string()), args)) return profile(services, { ...request, args });
     const last = (await services.stored.list()).find((run) => run.request?.script === request.script);
-    return profile(services, { ...request, args: await askForArguments(last?.request?.args ?? []) });
+    return profile(services, { ...request, args: await askForArguments(request.script, last?.request?.args ?? []) });
   });
   registerCommand(services, COMMANDS.rerun, (run: RunArgument) => rerun(services, runFileOf(services, run), {}));
   registerCommand(services, COMMANDS.rerunWithTracemalloc, (run: RunArgument) =>
     rerun(services, runFileOf(services, run), { engine: "tracemalloc" }),
   );
   registerCommand(services, COMMANDS.chooseStep, (script: ScriptArgument) => chooseStep(services, script));
+  registerCommand(services, "leakline.chooseInterpreter", (run: RunArgument) => changeInterpreter(services, run));
 }
 
-export async function requestForScript(argument: ScriptArgument): Promise<LaunchRequest> {
+export function requestForScript(argument: ScriptArgument): LaunchRequest & { script: string } {
   requireTrust();
   const uri = uriOf(argument);
   if (uri.scheme === "untitled") throw new UserError("This script has no file yet. Save it, then profile it.");
@@ -44,8 +46,8 @@ export async function requestForScript(argument: ScriptArgument): Promise<Launch
 /** How a run was started. For a run file from elsewhere, the user is shown the command and asked. */
 export async function requestOfRun({ stored, runs, panels }: Services, runFile: string): Promise<LaunchRequest> {
   requireTrust();
-  const own = await stored.requestOf(runFile);
-  if (own) return own;
+  const own = stored.requestOf(runFile);
+  if (own) return withPresentConfiguration(own);
   const { command } = (await runs.analysisOf(await panels.describe(runFile))).analysis.report.run;
   if (!command) throw new UserError("An import has no command to repeat. Open the script and profile it instead.");
   const request = requestToRepeat(command, activeFolder());
@@ -60,9 +62,29 @@ async function rerun(services: Services, runFile: string, changes: Partial<Launc
   await services.runs.find(runFile)?.live?.cancel();
   // After a slip such as a syntax error, the run to beat is still the one before it.
   const { headline, baseline } = services.stored.notesOn(runFile);
-  const hadNoVerdict = headline?.outcome === "failed" || headline?.outcome === "inconclusive";
-  const step = request.step && { ...request.step, line: await services.server.locate({ runFile, ...request.step }) };
-  return profile(services, { ...request, step, ...changes }, (hadNoVerdict && baseline) || runFile);
+  const step = request.step && {
+    ...request.step,
+    line: await services.server.ask(LOCATE, { runFile, ...request.step }),
+  };
+  return profile(
+    services,
+    { ...request, step, ...changes },
+    (headline && !isFitBaseline(headline) && baseline) || runFile,
+  );
+}
+
+/** With a run, that run is then repeated. */
+async function changeInterpreter(services: Services, argument: RunArgument): Promise<string | undefined> {
+  requireTrust();
+  const runFile = argument && runFileOf(services, argument);
+  const request = runFile ? await requestOfRun(services, runFile) : null;
+  if (request?.python && request.configuration) {
+    throw new UserError(
+      `The configuration "${request.configuration.name}" names its own interpreter. Change its "python" in launch.json, then rerun.`,
+    );
+  }
+  const isAnother = await chooseInterpreter(request?.cwd ?? activeFolder() ?? homedir());
+  return isAnother && request ? profile(services, { ...request, python: undefined }) : undefined;
 }
 
 async function chooseStep(services: Services, argument: ScriptArgument): Promise<string> {
@@ -78,22 +100,22 @@ async function chooseStep(services: Services, argument: ScriptArgument): Promise
     step: { file: document.uri.fsPath, line } as LaunchRequest["step"],
   }));
   items.push({ label: "$(wand) Automatic", description: "the loop that drives the growth", step: undefined });
-  const title = "Profile again, counting as one iteration";
-  const { step } = await answerTo(vscode.window.showQuickPick(items, { title, matchOnDescription: true }));
 
   // The step may lie in a module that the run's script imports.
   const current = services.runs.current;
   const files = current?.result?.analysis?.report.run.userFiles ?? [];
   const inCurrent = current && files.some(({ path }) => vscode.Uri.file(path).fsPath === document.uri.fsPath);
-  const request = inCurrent ? await requestOfRun(services, current.runFile) : await requestForScript(document.uri);
+  const request = inCurrent ? await requestOfRun(services, current.runFile) : requestForScript(document.uri);
+  const title = `Profile ${programName(request)}, counting as one iteration`;
+  const { step } = await answerTo(vscode.window.showQuickPick(items, { title, matchOnDescription: true }));
   // Rates for another kind of iteration cannot be compared with these.
   return profile(services, { ...request, step }, null);
 }
 
-async function askForArguments(last: string[]): Promise<string[]> {
+async function askForArguments(script: string, last: string[]): Promise<string[]> {
   const quote = (word: string) => (/^[^\s"']+$/.test(word) ? word : word.includes('"') ? `'${word}'` : `"${word}"`);
   const options = {
-    title: "Profile memory growth",
+    title: `Profile the memory growth of ${baseName(script)}`,
     prompt: "The program's arguments. Put quotes around one that has spaces.",
     value: last.map(quote).join(" "),
     ignoreFocusOut: true,

@@ -3,9 +3,10 @@ import * as vscode from "vscode";
 import { UserError } from "../../core/user-error";
 import { formatBytes, formatQuantity } from "../../core/wording/units";
 import { COMMANDS } from "../../protocol/language-server";
-import type { LiveRun } from "../host";
 import { noticeText } from "../log";
-import { formatWhen, type ListedRun } from "../runs/stored-runs";
+import type { StoredRun } from "../runs/run-store";
+import type { LiveRun } from "../runs/shown-runs";
+import { formatWhen } from "../runs/workspace-store";
 import type { Services } from "../services";
 import { openSource } from "../source/open-source";
 import { answerTo, type RunArgument, registerCommand, runFileOf } from "./register";
@@ -28,7 +29,7 @@ export function registerRunCommands(services: Services): void {
     await vscode.window.withProgress(options, () => live.inspect());
   });
 
-  registerCommand(services, "leakline.deleteRun", async (run: ListedRun, selected?: ListedRun[]) => {
+  registerCommand(services, "leakline.deleteRun", async (run: StoredRun, selected?: StoredRun[]) => {
     const files = (selected ?? [run]).map(({ runFile }) => runFile).filter((runFile) => !runs.find(runFile)?.live);
     putAway(services, files);
     for (const runFile of files) await stored.remove(runFile);
@@ -44,7 +45,7 @@ export function registerRunCommands(services: Services): void {
       services,
       past.map(({ runFile }) => runFile),
     );
-    await stored.clear(live);
+    await stored.clear();
   });
 }
 

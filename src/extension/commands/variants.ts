@@ -4,8 +4,8 @@ import { variantsOf } from "../../core/comparison/variants";
 import { UserError } from "../../core/user-error";
 import { baseName } from "../../core/wording/units";
 import type { LaunchRequest } from "../../protocol/launch";
-import { runVariants } from "../../runner/variants";
-import { record } from "../launching/profiler";
+import { runVariants } from "../../runner/service/variants";
+import { recordToVerdict } from "../launching/profiler";
 import { showVariantTable } from "../panels/variant-table";
 import { withCancellableProgress } from "../progress";
 import type { Services } from "../services";
@@ -19,7 +19,7 @@ const LAST_LINE_KEY = "variants";
 export function registerVariantsCommands(services: Services): void {
   registerCommand(services, "leakline.runVariants", (base: LaunchRequest, plan: unknown) => run(services, base, plan));
   registerCommand(services, "leakline.compareVariants", async (script?: vscode.Uri) => {
-    const base = await requestForScript(script);
+    const base = requestForScript(script);
     const { workspaceState } = services.context;
     const line = await answerTo(
       vscode.window.showInputBox({
@@ -50,9 +50,10 @@ async function run(services: Services, base: LaunchRequest, plan: unknown) {
       onStart(variant, index) {
         stage = `${index + 1} of ${variants.length}, ${variant.name}`;
       },
-      record: (request) => record(services, request, { baseline: null, signal, onProgress }),
+      run: (request) => recordToVerdict(services, request, { baseline: null, signal, onProgress }),
     });
   });
-  if (results.length > 0) showVariantTable(services, title, results);
+  const rows = results.map(({ name, runFile, error }) => ({ name, runFile, error }));
+  if (rows.length > 0) await showVariantTable(services, { title, rows });
   return results;
 }

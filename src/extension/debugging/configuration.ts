@@ -1,12 +1,16 @@
-import { existsSync } from "node:fs";
-import { dirname, join, resolve } from "node:path";
+import { dirname, resolve } from "node:path";
 import * as vscode from "vscode";
 import { type NamedVariant, variantsOf } from "../../core/comparison/variants";
 import { UserError } from "../../core/user-error";
+import type { FromExtension } from "../../protocol/debug-adapter";
+import type { LaunchRequest } from "../../protocol/launch";
 import { parseLaunchConfiguration, requestFor } from "../../runner/launch-configuration";
-import type { Host } from "../host";
-
-export const DEBUG_TYPE = "leakline";
+import { requestForVariant } from "../../runner/service/variants";
+import { completeRequest } from "../launching/completion";
+import type { Services } from "../services";
+import { workspaceFolders } from "../workspace";
+import { takeIfOnlyFilledIn } from "./fill-in";
+import { DEBUG_TYPE, findConfiguration } from "./launch-json";
 
 export const CURRENT_FILE = {
   name: "Leakline: current file",
@@ -20,7 +24,7 @@ type Folder = vscode.WorkspaceFolder | undefined;
 
 /** Completes a configuration with what only the editor knows. It shows the message of an error that is thrown. */
 export class ConfigurationResolver implements vscode.DebugConfigurationProvider {
-  constructor(private readonly host: Host) {}
+  constructor(private readonly services: Services) {}
 
   resolveDebugConfiguration(_folder: Folder, configuration: vscode.DebugConfiguration): vscode.DebugConfiguration {
     if (!vscode.workspace.isTrusted) {
@@ -37,47 +41,36 @@ export class ConfigurationResolver implements vscode.DebugConfigurationProvider 
 
   async resolveDebugConfigurationWithSubstitutedVariables(
     folder: Folder,
-    given: vscode.DebugConfiguration,
+    configuration: vscode.DebugConfiguration,
   ): Promise<vscode.DebugConfiguration | undefined> {
-    let configuration = withFolders(given, folder);
+    if (takeIfOnlyFilledIn(configuration)) return undefined;
+    let request = requestOf(configuration, folder);
     const variants = variantsOf(configuration);
     if (variants.length > 0) {
       const choice = configuration.noDebug ? "all" : await pickVariant(variants);
-      if (choice === "all") {
-        const request = await this.host.completeRequest(requestFor(parseLaunchConfiguration(configuration)));
-        void vscode.commands.executeCommand("leakline.runVariants", request, configuration);
-      }
+      if (choice === "all") void vscode.commands.executeCommand("leakline.runVariants", request, configuration);
       if (choice === "all" || choice === undefined) return undefined;
-      configuration = withVariant(configuration, choice);
+      request = requestForVariant(request, choice);
     }
-    const request = requestFor(parseLaunchConfiguration(configuration));
-    const { python, engine, guppyFolder } = await this.host.completeRequest(request);
-    return { ...configuration, python, engine, guppyFolder, runStore: this.host.runStore() };
+    const fromExtension: FromExtension = {
+      request,
+      completed: await completeRequest(this.services, request),
+      runsFolder: this.services.stored.writableFolder(),
+    };
+    return { ...configuration, fromExtension };
   }
 }
 
-/** As with debugpy, the program runs in the workspace's folder and with that folder's `.env`. */
-function withFolders(configuration: vscode.DebugConfiguration, folder: Folder): vscode.DebugConfiguration {
-  const { cwd, program, envFile } = parseLaunchConfiguration(configuration);
-  const root = folder?.uri.fsPath ?? vscode.workspace.workspaceFolders?.[0]?.uri.fsPath ?? dirname(program ?? ".");
-  const usualEnvFile = join(root, ".env");
-  return {
-    ...configuration,
-    cwd: resolve(root, cwd ?? "."),
-    envFile: envFile ?? (folder && existsSync(usualEnvFile) ? usualEnvFile : undefined),
-  };
-}
-
-function withVariant(configuration: vscode.DebugConfiguration, variant: NamedVariant): vscode.DebugConfiguration {
-  const { variants, matrix, ...rest } = configuration;
-  const { args, env, python } = parseLaunchConfiguration(rest);
-  return {
-    ...rest,
-    label: variant.name,
-    args: [...args, ...(variant.args ?? [])],
-    env: { ...env, ...variant.env },
-    python: variant.python ?? python,
-  };
+/** As with debugpy, the program runs in the workspace's folder. */
+function requestOf(configuration: vscode.DebugConfiguration, folder: Folder): LaunchRequest {
+  const parsed = parseLaunchConfiguration(configuration);
+  const root = folder?.uri.fsPath ?? workspaceFolders()[0] ?? dirname(parsed.program ?? ".");
+  const request = requestFor({ ...parsed, cwd: resolve(root, parsed.cwd ?? ".") });
+  const origin = { name: configuration.name, folder: folder?.uri.fsPath };
+  // The label keeps a run of another configuration from counting as a fix.
+  return findConfiguration(origin.name, origin.folder)
+    ? { ...request, label: origin.name, configuration: origin }
+    : request;
 }
 
 async function pickVariant(variants: NamedVariant[]): Promise<NamedVariant | "all" | undefined> {

@@ -1,11 +1,13 @@
 import * as v from "valibot";
 import * as vscode from "vscode";
 import { INSPECT_REQUEST, RECORDING_EVENT, RecordingEvent } from "../../protocol/debug-adapter";
-import type { Host } from "../host";
-import { DEBUG_TYPE } from "./configuration";
+import { showLiveRun } from "../launching/profiler";
+import { showError } from "../log";
+import type { Services } from "../services";
+import { DEBUG_TYPE } from "./launch-json";
 
 /** Gives each recording of a debug session the panel and the marks of any other run. */
-export function showDebugRuns(host: Host): vscode.Disposable {
+export function showDebugRuns(services: Services): vscode.Disposable {
   const endings = new Map<string, () => void>();
   const end = (session: vscode.DebugSession) => {
     endings.get(session.id)?.();
@@ -14,14 +16,14 @@ export function showDebugRuns(host: Host): vscode.Disposable {
   return vscode.Disposable.from(
     vscode.debug.onDidReceiveDebugSessionCustomEvent(({ session, event, body }) => {
       if (session.type !== DEBUG_TYPE || event !== RECORDING_EVENT) return;
-      const { runFile, running } = v.parse(RecordingEvent, body);
+      const { runFile, running, request } = v.parse(RecordingEvent, body);
       end(session);
       if (!running) return;
-      host.showLiveRun(runFile, {
+      showLiveRun(services, runFile, request, {
         ended: new Promise<void>((resolve) => endings.set(session.id, resolve)),
         cancel: () => vscode.debug.stopDebugging(session),
         inspect: () => session.customRequest(INSPECT_REQUEST),
-      });
+      }).catch(showError);
     }),
     // An adapter that crashed sends no last event.
     vscode.debug.onDidTerminateDebugSession(end),

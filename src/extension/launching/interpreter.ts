@@ -4,18 +4,35 @@ import { PVSC_EXTENSION_ID, PythonExtension } from "@vscode/python-extension";
 import * as vscode from "vscode";
 import { findPython, probeInterpreter } from "../../runner/python/interpreter";
 import { log } from "../log";
-import { setting } from "../settings";
+import { setting, withVariablesFilledIn } from "../settings";
 import { activeFolder, requireTrust } from "../workspace";
 
 export async function pythonFor(folder: string): Promise<string> {
   requireTrust();
   const uri = vscode.Uri.file(folder);
   const root = vscode.workspace.getWorkspaceFolder(uri)?.uri.fsPath ?? folder;
-  const configured = setting("python", uri)
-    .trim()
-    .replace(/^~(?=[\\/])|\$\{userHome\}/g, homedir)
-    .replace(/\$\{workspaceFolder\}/g, () => root);
+  const configured = withVariablesFilledIn(setting("python", uri), uri);
   return configured || (await chosenInPythonExtension(uri)) || findPython(root);
+}
+
+/** In the place that `pythonFor` reads it from. Resolves with whether another has been chosen. */
+export async function chooseInterpreter(folder: string): Promise<boolean> {
+  const uri = vscode.Uri.file(folder);
+  const before = await pythonFor(folder).catch(() => "");
+  if (!setting("python", uri) && vscode.extensions.getExtension(PVSC_EXTENSION_ID)) {
+    await vscode.commands.executeCommand("python.setInterpreter");
+  } else {
+    const python = await vscode.window.showInputBox({
+      title: "Choose the interpreter",
+      prompt: "The path of a Python, or its environment's folder. It is saved as the leakline.python setting.",
+      value: before,
+      ignoreFocusOut: true,
+    });
+    const { WorkspaceFolder, Global } = vscode.ConfigurationTarget;
+    const target = vscode.workspace.getWorkspaceFolder(uri) ? WorkspaceFolder : Global;
+    if (python) await vscode.workspace.getConfiguration("leakline", uri).update("python", python, target);
+  }
+  return (await pythonFor(folder)) !== before;
 }
 
 /** Where the local libraries are, for paths from another machine. None if no Python may or can be asked. */

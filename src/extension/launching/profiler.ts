@@ -1,23 +1,20 @@
 // Records a program from the editor: from the request to the verdict.
 import * as vscode from "vscode";
+import type { Report } from "../../core/model/report";
 import { UserError } from "../../core/user-error";
-import { baseName, formatQuantity } from "../../core/wording/units";
+import { type Headline, progressOf } from "../../core/wording/run-headline";
+import { baseName } from "../../core/wording/units";
 import type { LaunchRequest } from "../../protocol/launch";
-import { prepareLaunch } from "../../runner/launch";
-import { guppyStatus } from "../../runner/python/guppy";
-import { explainStartFailure } from "../../runner/python/start-failure";
 import { describeRequest } from "../../runner/recorded-command";
-import { guppyStorage, offerGuppy } from "../commands/guppy";
-import type { LiveRun } from "../host";
-import { log, showError } from "../log";
+import { type Recording, record } from "../../runner/service/record";
+import { InterpreterError, log, noticeText, showError } from "../log";
 import { withCancellableProgress } from "../progress";
-import { headlineOf } from "../runs/run-headline";
-import type { ShownRun } from "../runs/shown-runs";
+import type { LiveRun, ShownRun } from "../runs/shown-runs";
+import { storeLimitBytes } from "../runs/workspace-store";
 import type { Services } from "../services";
-import { setting } from "../settings";
-import { requireTrust } from "../workspace";
-import { pythonFor } from "./interpreter";
-import { startProgram } from "./program-terminal";
+import { completeRequest } from "./completion";
+import { offerGuppy } from "./guppy-offer";
+import { runInTaskTerminal } from "./program-terminal";
 
 export interface RecordOptions {
   /** The run to compare with. */
@@ -26,105 +23,102 @@ export interface RecordOptions {
   onProgress(message: string): void;
 }
 
-export async function completeRequest(services: Services, request: LaunchRequest): Promise<LaunchRequest> {
-  requireTrust();
-  const { cwd } = request;
-  const python = request.python ?? (await pythonFor(cwd));
-  const guppy = await guppyStatus(python, guppyStorage(services), { distFolder: services.distFolder, cwd });
-  const engine = request.engine ?? setting("engine", vscode.Uri.file(cwd));
-  return { ...request, python, engine, guppyFolder: guppy.folder ?? undefined };
-}
-
 /** With a progress notification. Left out, `baseline` is the program's last run that had a verdict. */
 export async function profile(services: Services, request: LaunchRequest, baseline?: string | null): Promise<string> {
   const earlier = baseline === undefined ? await lastRunOf(services, request) : baseline;
   const title = `Profiling ${programName(request)}`;
-  const runFile = await withCancellableProgress(title, (signal, onProgress) =>
-    record(services, request, { baseline: earlier, signal, onProgress }),
+  const { runFile, report } = await withCancellableProgress(title, (signal, onProgress) =>
+    recordToVerdict(services, request, { baseline: earlier, signal, onProgress }),
   );
-  offerGuppy(services, runFile).catch(showError);
+  offerNextStep(services, runFile, report);
   return runFile;
 }
 
-/** Resolves with the run file once the program has ended and the run has its verdict. */
-export async function record(services: Services, request: LaunchRequest, options: RecordOptions): Promise<string> {
-  const { runs, stored, panels } = services;
-  options.onProgress("starting");
-  const { runFile, launch, recording } = await start(services, request, options.signal);
+/** Resolves once the program has ended and the run has its verdict. */
+export async function recordToVerdict(
+  services: Services,
+  request: LaunchRequest,
+  { baseline, signal, onProgress }: RecordOptions,
+): Promise<{ runFile: string; report: Report }> {
+  onProgress("starting");
+  const recording = await start(services, request, signal);
+  const { runFile } = recording;
   const cancel = () => recording.cancel().catch(showError);
-  options.signal.addEventListener("abort", cancel);
-  if (options.signal.aborted) void cancel();
+  signal.addEventListener("abort", cancel);
+  if (signal.aborted) void cancel();
 
-  const run = await panels.openLive(runFile, recording, options.baseline);
-  const listener = vscode.Disposable.from(
-    runs.hold(run),
-    runs.onChange((changed) => changed === run && options.onProgress(progressOf(run))),
-  );
+  const run = services.panels.openLive(runFile, recording, baseline);
+  const listener = services.runs.onChange(({ result }) => {
+    if (result?.runFile === runFile && result.analysis) onProgress(progressOf(result.analysis.report, result.isIdle));
+  });
   try {
-    await recording.ended;
-    const { analysis } = await runs.analysisOf(run, { final: true });
-    log.info(`${run.title}: ${analysis.report.summary} Engine: ${analysis.report.engine}. Run file: ${runFile}`);
-    if (analysis.report.engineReason) log.info(analysis.report.engineReason);
+    const report = await verdictOn(services, run);
+    const { startFailure, recordingFailure } = await recording.ended;
+    if (startFailure) throw new InterpreterError(startFailure, runFile);
+    if (recordingFailure) throw new UserError(recordingFailure);
+    return { runFile, report };
   } finally {
     listener.dispose();
-    options.signal.removeEventListener("abort", cancel);
-  }
-  await stored.prune(runs.files);
-  const failure = await explainStartFailure(launch, await recording.ended);
-  if (failure) throw new UserError(failure);
-  return runFile;
-}
-
-/** Shows a run that the debug adapter records, as `record` shows its own. */
-export async function showLiveRun(services: Services, runFile: string, live: LiveRun): Promise<void> {
-  const { stored, panels, runs } = services;
-  const request = await stored.requestOf(runFile);
-  await panels.openLive(runFile, live, request && (await lastRunOf(services, request)));
-  await live.ended;
-  await stored.prune(runs.files);
-}
-
-/** What is stored is the request as it was made, so that a rerun follows the settings of its own time. */
-async function start(services: Services, request: LaunchRequest, signal: AbortSignal) {
-  const { stored, distFolder } = services;
-  const complete = await completeRequest(services, request);
-  await vscode.workspace.saveAll(false);
-  const runFile = await stored.create(request);
-  try {
-    // Any extension can crash the host. The program then goes on in its terminal, and goes on recording.
-    const launch = await prepareLaunch(complete, { distFolder, runFile });
-    log.info(`Running ${describeRequest(complete)}`);
-    const recording = await startProgram(launch, { title: programName(request), distFolder, signal });
-    return { runFile, launch, recording };
-  } catch (error) {
-    await stored.remove(runFile);
-    throw error;
+    signal.removeEventListener("abort", cancel);
   }
 }
 
-async function lastRunOf({ stored }: Services, { script, module, cwd, step }: LaunchRequest): Promise<string | null> {
-  const found = (await stored.list()).find(
-    ({ request, headline }) =>
-      request?.script === script &&
-      request?.module === module &&
-      request?.cwd === cwd &&
-      !request.step === !step &&
-      headline !== undefined &&
-      !["inconclusive", "failed"].includes(headline.outcome),
-  );
-  return found?.runFile ?? null;
+/** Shows a run that the debug adapter records, as `profile` shows its own. */
+export async function showLiveRun(
+  services: Services,
+  runFile: string,
+  request: LaunchRequest,
+  live: LiveRun,
+): Promise<void> {
+  services.stored.remember(runFile, request);
+  const run = services.panels.openLive(runFile, live, await lastRunOf(services, request));
+  offerNextStep(services, runFile, await verdictOn(services, run));
 }
 
-function programName({ script, module }: LaunchRequest): string {
+/** Whether a later run can be judged against this one. A slip such as a syntax error says nothing of the leak. */
+export function isFitBaseline({ outcome }: Headline): boolean {
+  return !["inconclusive", "unconfirmed", "crashed", "failed"].includes(outcome);
+}
+
+export function programName({ script, module }: LaunchRequest): string {
   return script ? baseName(script) : (module ?? "");
 }
 
-function progressOf({ result }: ShownRun): string {
-  const report = result?.analysis?.report;
-  if (!result || !report) return "starting";
-  const parts = [
-    report.loop && formatQuantity(report.loop.iterations, "iteration"),
-    report.verdict === "leak" && `${headlineOf(result).text} so far`,
-  ];
-  return parts.filter(Boolean).join(" · ") || "running";
+async function start(services: Services, request: LaunchRequest, signal: AbortSignal): Promise<Recording> {
+  const { stored, distFolder } = services;
+  await vscode.workspace.saveAll(false);
+  const complete = await completeRequest(services, request);
+  log.info(`Running ${describeRequest(complete)}`);
+  // Any extension can crash the host. The program then goes on in its terminal, and goes on recording.
+  const recording = await record(complete, {
+    distFolder,
+    out: { folder: stored.writableFolder() },
+    console: { kind: "terminal", signal, open: (argv) => runInTaskTerminal(argv, programName(request), request.cwd) },
+    onNotice: (sentence) => void vscode.window.showWarningMessage(noticeText(sentence)),
+  });
+  stored.remember(recording.runFile, request);
+  return recording;
+}
+
+async function verdictOn({ runs, stored }: Services, run: ShownRun): Promise<Report> {
+  const { report } = (await runs.analysisOf(run, { final: true })).analysis;
+  log.info(`${run.title}: ${report.summary} Engine: ${report.engine}. Run file: ${run.runFile}`);
+  if (report.engineReason) log.info(report.engineReason);
+  await stored.prune(storeLimitBytes(), [run.runFile, ...runs.files]);
+  return report;
+}
+
+function offerNextStep(services: Services, runFile: string, report: Report): void {
+  if (report.crash?.lacksModule) showError(new InterpreterError(report.summary, runFile));
+  else offerGuppy(services, runFile, report).catch(showError);
+}
+
+/** One with the same arguments and configuration if there is one, since only that can prove a fix. */
+async function lastRunOf({ stored }: Services, wanted: LaunchRequest): Promise<string | null> {
+  const program = (request: LaunchRequest) => [request.script, request.module, request.cwd, !request.step].join("\0");
+  const setUp = ({ label, args }: LaunchRequest) => [label, ...args].join("\0");
+  const earlier = (await stored.list()).flatMap(({ runFile, request, headline }) =>
+    request && program(request) === program(wanted) && headline && isFitBaseline(headline) ? { runFile, request } : [],
+  );
+  return (earlier.find(({ request }) => setUp(request) === setUp(wanted)) ?? earlier[0])?.runFile ?? null;
 }

@@ -3,11 +3,10 @@ import { existsSync } from "node:fs";
 import * as v from "valibot";
 import * as vscode from "vscode";
 import { PanelState } from "../../protocol/panel";
-import type { LiveRun } from "../host";
+import { freeColumn } from "../columns";
 import { localLibraryRoots } from "../launching/interpreter";
-import type { RunDescription, ShownRun } from "../runs/shown-runs";
-import type { Services } from "../services";
-import { RunPanel } from "./run-panel";
+import type { LiveRun, RunDescription, ShownRun } from "../runs/shown-runs";
+import { type PanelServices, RunPanel } from "./run-panel";
 
 const PANEL_TYPE = "leakline.panel";
 const FILE_EDITOR_TYPE = "leakline.runFile";
@@ -17,7 +16,7 @@ const MAX_TITLE_LENGTH = 40;
 export class Panels {
   private readonly panels = new Set<RunPanel>();
 
-  constructor(private readonly services: Omit<Services, "panels">) {
+  constructor(private readonly services: PanelServices) {
     const { subscriptions, workspaceState } = services.context;
     subscriptions.push(
       vscode.window.registerWebviewPanelSerializer(PANEL_TYPE, {
@@ -43,8 +42,8 @@ export class Panels {
     return run;
   }
 
-  async openLive(runFile: string, live: LiveRun, baseline: string | null): Promise<ShownRun> {
-    const title = await this.services.stored.titleOf(runFile);
+  openLive(runFile: string, live: LiveRun, baseline: string | null): ShownRun {
+    const title = this.services.stored.titleOf(runFile);
     const run = this.services.runs.show({ runFile, title, baseline, libraryRoots: [] }, live);
     this.reveal(run);
     return run;
@@ -59,10 +58,10 @@ export class Panels {
     const shown = runs.find(runFile);
     if (shown) return shown;
     const { baseline } = stored.notesOn(runFile);
-    const recordedHere = (await stored.requestOf(runFile)) !== null;
+    const recordedHere = stored.requestOf(runFile) !== null;
     return {
       runFile,
-      title: await stored.titleOf(runFile),
+      title: stored.titleOf(runFile),
       baseline: baseline && existsSync(baseline) ? baseline : null,
       libraryRoots: recordedHere ? [] : await localLibraryRoots(distFolder),
     };
@@ -80,12 +79,11 @@ export class Panels {
     target.show(run, finding);
     this.name(target);
     void this.services.context.workspaceState.update(LAST_RUN_KEY, run.runFile);
-    if (!target.panel.visible) target.panel.reveal(undefined, true);
+    if (!target.panel.visible) target.panel.reveal(freeColumn(target.panel.viewColumn), true);
   }
 
   private createPanel(column: vscode.ViewColumn | undefined): vscode.WebviewPanel {
-    const isEmpty = vscode.window.tabGroups.activeTabGroup.tabs.length === 0;
-    const viewColumn = column ?? (isEmpty ? vscode.ViewColumn.Active : vscode.ViewColumn.Beside);
+    const viewColumn = freeColumn(column);
     return vscode.window.createWebviewPanel(PANEL_TYPE, "Leakline", { viewColumn, preserveFocus: true });
   }
 

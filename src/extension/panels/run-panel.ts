@@ -4,14 +4,22 @@ import * as v from "valibot";
 import * as vscode from "vscode";
 import type { Finding } from "../../core/model/report";
 import { type Site, siteKey } from "../../core/model/stacks";
+import { LOCATE } from "../../protocol/language-server";
 import { FromPanel, type PanelView, type ToPanel } from "../../protocol/panel";
+import type { LanguageServer } from "../language-client";
 import { showError } from "../log";
-import type { ShownRun } from "../runs/shown-runs";
-import { formatWhen } from "../runs/stored-runs";
-import type { Services } from "../services";
+import type { RunStore } from "../runs/run-store";
+import type { ShownRun, ShownRuns } from "../runs/shown-runs";
+import { formatWhen } from "../runs/workspace-store";
 import { openSource } from "../source/open-source";
 
-type PanelServices = Pick<Services, "context" | "runs" | "stored" | "server">;
+export interface PanelServices {
+  context: vscode.ExtensionContext;
+  distFolder: string;
+  server: LanguageServer;
+  runs: ShownRuns;
+  stored: RunStore;
+}
 
 export class RunPanel {
   private hold: vscode.Disposable;
@@ -54,12 +62,9 @@ export class RunPanel {
 
   private send(): void {
     if (!this.ready) return;
-    viewOf(this.run, this.services).then((view) => {
-      if (!this.ready || view.runFile !== this.run.runFile) return;
-      this.post({ type: "show", view });
-      if (this.wantedFinding) this.post({ type: "selectFinding", id: this.wantedFinding });
-      this.wantedFinding = undefined;
-    }, showError);
+    this.post({ type: "show", view: viewOf(this.run, this.services.stored) });
+    if (this.wantedFinding) this.post({ type: "selectFinding", id: this.wantedFinding });
+    this.wantedFinding = undefined;
   }
 
   private post(message: ToPanel): void {
@@ -74,16 +79,15 @@ export class RunPanel {
       this.send();
     } else if (message.type === "openSource") {
       const { file, line } = message;
-      const now = await this.services.server.locate({ runFile: runFileNaming(this.run, message), file, line });
-      await openSource(file, now, this.panel.viewColumn);
+      const now = await this.services.server.ask(LOCATE, { runFile: runFileNaming(this.run, message), file, line });
+      await openSource(file, now);
     } else {
       await vscode.commands.executeCommand(`leakline.${message.action}`, runFile);
     }
   }
 }
 
-export async function viewOf(run: Omit<ShownRun, "marked">, { stored }: Pick<Services, "stored">): Promise<PanelView> {
-  const baselineTitle = run.baseline && (await stored.titleOf(run.baseline));
+export function viewOf(run: Omit<ShownRun, "marked">, stored: RunStore): PanelView {
   const { runFile, title, result } = run;
   const earlier = result?.baseline?.runFile === run.baseline ? result.baseline : null;
   return {
@@ -93,7 +97,7 @@ export async function viewOf(run: Omit<ShownRun, "marked">, { stored }: Pick<Ser
     analysis: result?.analysis ?? null,
     error: result?.error ?? null,
     baseline: earlier && {
-      title: `${baselineTitle} (${formatWhen(earlier.analysis.report.run.startedAt)})`,
+      title: `${stored.titleOf(earlier.runFile)} (${formatWhen(earlier.analysis.report.run.startedAt)})`,
       analysis: earlier.analysis,
       comparison: earlier.comparison,
     },

@@ -2,9 +2,15 @@
 import * as vscode from "vscode";
 import type { Analysis } from "../../core/model/charts";
 import { UserError } from "../../core/user-error";
+import { type Headline, headlineOf, unreadableHeadline } from "../../core/wording/run-headline";
 import type { AnalysedRun } from "../../protocol/language-server";
-import type { LiveRun } from "../host";
 import type { LanguageServer } from "../language-client";
+
+export interface LiveRun {
+  ended: Promise<unknown>;
+  cancel(): PromiseLike<unknown>;
+  inspect(): PromiseLike<unknown>;
+}
 
 export interface ShownRun {
   readonly runFile: string;
@@ -20,6 +26,10 @@ export interface ShownRun {
 }
 
 export type RunDescription = Pick<ShownRun, "runFile" | "title" | "baseline" | "libraryRoots">;
+
+export function headlineFor({ analysis, error, baseline }: AnalysedRun): Headline {
+  return analysis ? headlineOf(analysis.report, baseline?.comparison) : unreadableHeadline(error ?? "");
+}
 
 export class ShownRuns {
   private readonly changed = new vscode.EventEmitter<ShownRun>();

@@ -6,9 +6,12 @@ import { onSettingsChange, setting } from "../settings";
 
 const STALE_COLOR = "leakline.mutedForeground";
 const STYLES: Record<MarkKind, { color: string; icon: string | null }> = {
+  ending: { color: "errorForeground", icon: "ending" },
   leak: { color: "leakline.leakForeground", icon: "leak" },
   compilation: { color: "leakline.leakForeground", icon: "leak" },
   holder: { color: "leakline.holderForeground", icon: "holder" },
+  undecided: { color: "leakline.undecidedForeground", icon: "undecided" },
+  peak: { color: "leakline.peakForeground", icon: "peak" },
   fixed: { color: "leakline.fixedForeground", icon: "fixed" },
   harmless: { color: STALE_COLOR, icon: null },
 };

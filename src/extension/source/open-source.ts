@@ -2,9 +2,10 @@ import { existsSync } from "node:fs";
 import { isAbsolute } from "node:path";
 import * as vscode from "vscode";
 import { UserError } from "../../core/user-error";
+import { sourceColumn } from "../columns";
 
-/** Opens a line, counted from 1, where it will not cover the panel in column `beside`. */
-export async function openSource(file: string, line: number, beside?: vscode.ViewColumn): Promise<void> {
+/** Opens a line, counted from 1, where it will not cover the panel. */
+export async function openSource(file: string, line: number): Promise<void> {
   const uri = vscode.Uri.file(file);
   // Merely asking about \\server\share would connect to a server that a stranger's run file names.
   const mayAsk = isAbsolute(file) && (!/^[\\/]{2}/.test(file) || vscode.workspace.getWorkspaceFolder(uri));
@@ -16,11 +17,5 @@ export async function openSource(file: string, line: number, beside?: vscode.Vie
   const position = new vscode.Position(Math.max(0, line - 1), 0);
   const selection = new vscode.Range(position, position);
   const showing = vscode.window.visibleTextEditors.find(({ document }) => document.uri.toString() === uri.toString());
-  const viewColumn = showing?.viewColumn ?? (beside && columnOtherThan(beside));
-  await vscode.window.showTextDocument(uri, { selection, viewColumn });
-}
-
-function columnOtherThan(column: vscode.ViewColumn): vscode.ViewColumn {
-  const columns = [...vscode.window.visibleTextEditors, ...vscode.window.tabGroups.all].map((each) => each.viewColumn);
-  return columns.find((other) => other !== undefined && other !== column) ?? vscode.ViewColumn.Beside;
+  await vscode.window.showTextDocument(uri, { selection, viewColumn: showing?.viewColumn ?? sourceColumn() });
 }

@@ -1,9 +1,13 @@
 import type { CodeLens, Command } from "vscode-languageserver";
 import type { TextDocument } from "vscode-languageserver-textdocument";
-import type { Site } from "../../core/model/stacks";
+import type { PhaseSummary } from "../../core/model/phase";
+import type { Report } from "../../core/model/report";
+import { type Site, siteKey } from "../../core/model/stacks";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
-import { formatQuantity, formatSite } from "../../core/wording/units";
+import { formatPhaseCount } from "../../core/wording/marks";
+import { formatSite } from "../../core/wording/units";
 import { COMMANDS } from "../../protocol/language-server";
+import { isOpenQuestion } from "../marks/marks";
 import { keyOfUri, type PlacedMark, type Placement } from "../marks/placement";
 import { fileKey } from "../source/file-identity";
 import { entryLine } from "../source/outline";
@@ -15,7 +19,9 @@ export function codeLensesOf(document: TextDocument, placement: Placement, hoste
   const lenses: CodeLens[] = [];
   const add = (line: number, command: Command) => {
     const position = { line, character: 0 };
-    lenses.push({ range: { start: position, end: position }, command });
+    // A title draws `$(name)` as an icon, so the program's text must not hold that.
+    const title = command.title.replaceAll("$(", "$ (");
+    lenses.push({ range: { start: position, end: position }, command: { ...command, title } });
   };
   const key = keyOfUri(document.uri);
 
@@ -33,16 +39,26 @@ export function codeLensesOf(document: TextDocument, placement: Placement, hoste
 
   const latest = placement.runs.at(-1);
   if (hosted && latest?.report.run.command && !latest.run.live) {
-    const { loop, run } = latest.report;
+    const { report } = latest;
     const choose = (title: string) => ({ title, command: COMMANDS.chooseStep, arguments: [document.uri] });
-    const counted = loop && fileKey(loop.file) === key ? placement.locate(latest.run, loop) : null;
-    if (loop && counted && !counted.deleted) {
-      add(counted.line, choose(`${formatQuantity(loop.iterations, "iteration")} counted · Change…`));
-    } else if (!loop && entry !== null && fileKey(run.command?.script ?? "") === key) {
+    for (const phase of countedPhases(report)) {
+      const counted = phase.site && fileKey(phase.site.file) === key && placement.locate(latest.run, phase.site);
+      if (counted && !counted.deleted) add(counted.line, choose(`${formatPhaseCount(phase)} counted · Change…`));
+    }
+    const hasFailed = report.death || report.crash;
+    if (!report.loop && !hasFailed && entry !== null && fileKey(report.run.command?.script ?? "") === key) {
       add(entry, choose("Choose what counts as an iteration…"));
     }
   }
   return lenses;
+}
+
+/** Those that the marks' rates are per, or else the main one. Of several entries to one loop, the first. */
+function countedPhases({ phases, findings, loop }: Report): PhaseSummary[] {
+  const isAt = ({ site }: PhaseSummary, other: Site | null) => site && other && siteKey(site) === siteKey(other);
+  const growing = phases.filter(({ id }) => findings.some((each) => each.phase === id && isOpenQuestion(each)));
+  const wanted = growing.length > 0 ? growing : phases.filter((phase) => isAt(phase, loop));
+  return wanted.filter((phase) => phase === wanted.find((other) => isAt(other, phase.site)));
 }
 
 /** The figure again, since a long line pushes its annotation out of sight, and links to the related lines. */
@@ -66,7 +82,6 @@ function linksOf(placed: PlacedMark, placement: Placement): Command[] {
   ];
 }
 
-/** A title draws `$(name)` as an icon, so the program's text must not hold that. */
 function shorten(name: string): string {
-  return (name.length > MAX_NAME_LENGTH ? `…${name.slice(-MAX_NAME_LENGTH)}` : name).replaceAll("$(", "$ (");
+  return name.length > MAX_NAME_LENGTH ? `…${name.slice(-MAX_NAME_LENGTH)}` : name;
 }

@@ -1,12 +1,16 @@
-// The entries in Problems: a warning for each leak, and notes for its holder and its largest library lines.
+// The entries in Problems: an error where the run died, a warning for each leak, and notes for the lines around those.
 
 import { type Diagnostic, type DiagnosticRelatedInformation, DiagnosticSeverity } from "vscode-languageserver";
-import type { Finding, Growth } from "../../core/model/report";
 import type { Site } from "../../core/model/stacks";
+import { describeEnding } from "../../core/wording/ending";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
+import { growthProblem, iterationName } from "../../core/wording/marks";
 import { formatGrowth, formatRate, formatSite } from "../../core/wording/units";
-import { type Reason, textOf } from "../marks/marks";
+import { isOpenQuestion, type Reason, textOf } from "../marks/marks";
 import { type PlacedMark, type Placement, rangeOf } from "../marks/placement";
+
+export const SOURCE = "Leakline";
+const { Error: FAULT, Warning: WARNING, Information: NOTE } = DiagnosticSeverity;
 
 /** One leak can be spread over hundreds of library lines. */
 const LISTED_SITES = 3;
@@ -22,9 +26,9 @@ export function diagnosticsOf(placement: Placement): Map<string, Diagnostic[]> {
     const marks = placement.marksIn(key).filter(({ deleted }) => !deleted);
     const diagnostics = marks.flatMap((placed) => {
       const firstHolder = placed.mark.reasons.find(({ role }) => role === "holder");
-      const listed = placed.mark.reasons.filter((reason) =>
-        reason.role === "holder" ? reason === firstHolder : isListed(reason),
-      );
+      const listed = placed.mark.reasons
+        .filter(isListed)
+        .filter((reason) => reason.role !== "holder" || reason === firstHolder);
       return listed.map((reason) => diagnosticOf(reason, placed, placement));
     });
     if (marks[0]) byUri.set(marks[0].uri, diagnostics);
@@ -32,53 +36,59 @@ export function diagnosticsOf(placement: Placement): Map<string, Diagnostic[]> {
   return byUri;
 }
 
-function isListed(reason: Reason): boolean {
-  if (reason.role !== "growth") return reason.role !== "fixed";
+type ListedReason = Exclude<Reason, { role: "peak" | "unproven" }>;
+
+function isListed(reason: Reason): reason is ListedReason {
+  if (reason.role !== "growth") return ["ending", "holder", "compilation"].includes(reason.role);
   const { finding, site } = reason;
-  return finding.trend === "leak" && (!site || site.isUser || finding.sites.slice(0, LISTED_SITES).includes(site));
+  if (finding.trend !== "leak") return isOpenQuestion(finding) && (!site || site === mainSiteOf(finding));
+  return !site || site.isUser || finding.sites.slice(0, LISTED_SITES).includes(site);
 }
 
-function diagnosticOf(reason: Reason, placed: PlacedMark, placement: Placement): Diagnostic {
+function diagnosticOf(reason: ListedReason, placed: PlacedMark, placement: Placement): Diagnostic {
+  const { report } = placed.owner;
   const related = (site: Site | null | undefined, message: string): DiagnosticRelatedInformation[] => {
     const place = site && placement.locate(placed.owner.run, site);
     if (!place || (place.uri === placed.uri && place.line === placed.line)) return [];
     return [{ location: { uri: place.uri, range: rangeOf(place) }, message }];
   };
-  const entry = (isWarning: boolean, code: string, message: string, links: DiagnosticRelatedInformation[][]) => ({
+  const entry = (
+    severity: DiagnosticSeverity,
+    code: string,
+    message: string,
+    links: DiagnosticRelatedInformation[][],
+  ) => ({
     range: rangeOf(placed),
-    severity: isWarning && !placed.stale ? DiagnosticSeverity.Warning : DiagnosticSeverity.Information,
-    source: "Leakline",
+    severity: placed.stale ? NOTE : severity,
+    source: SOURCE,
     code,
     message: placed.stale ? `${message} The file has changed since this run.` : message,
     relatedInformation: links.flat(),
   });
 
+  if (reason.role === "ending") return entry(FAULT, report.death ?? "crash", describeEnding(report) ?? "", []);
   if (reason.role === "compilation") {
     const { explanation, hint } = reason.compilations.warning ?? {};
-    return entry(true, "recompiles", `${explanation} ${hint}`, []);
+    return entry(WARNING, "recompiles", `${explanation} ${hint}`, []);
   }
   const { finding } = reason;
   const main = mainSiteOf(finding);
+  const per = iterationName(report, finding);
   if (reason.role === "holder") {
     const held = placed.mark.reasons.filter((each) => each.role === "holder");
     const links = held.map((each) => related(mainSiteOf(each.finding), "The leaked memory is allocated here."));
-    return entry(false, "holder", `${containerOf(finding)} ${textOf(held)}.`, links);
+    return entry(NOTE, "holder", `${containerOf(finding)} ${textOf(report, held)}.`, links);
   }
   const toHolder = related(finding.holder?.definition, `${containerOf(finding)} is defined here.`);
   if (reason.site && reason.site !== main) {
     const message = `Allocates ${formatGrowth(reason.growth)}, for the leak at ${formatSite(main as Site)}.`;
-    return entry(false, "allocation", message, [related(main, "The leak starts here."), toHolder]);
+    return entry(NOTE, "allocation", message, [related(main, "The leak starts here."), toHolder]);
   }
   // The editor puts these links above our hover, so the user's lines that add a trifle are left to that.
   const toSites = finding.sites
     .filter(({ isUser }) => !isUser)
     .slice(0, LISTED_SITES)
     .map((site) => related(site, `${site.function} allocates ${formatRate(site)}.`));
-  return entry(true, "leak", leakMessage(finding, reason.site ? finding : reason.growth), [toHolder, ...toSites]);
-}
-
-function leakMessage(finding: Finding, growth: Growth): string {
-  const memory =
-    finding.memory === "python" ? "Memory" : finding.memory === "native" ? "Native memory" : "Device memory";
-  return `${memory} leak: ${formatGrowth(growth)}.${finding.heldBy ? ` Held by ${finding.heldBy}.` : ""}`;
+  const message = growthProblem(finding, reason.site ? finding : reason.growth, per);
+  return entry(finding.trend === "leak" ? WARNING : NOTE, finding.trend, message, [toHolder, ...toSites]);
 }

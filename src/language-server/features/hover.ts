@@ -1,9 +1,20 @@
 // The hover of a marked line: figures, trend, holder, what to do, and the call stack as links.
 
-import type { Finding, Report, Trend } from "../../core/model/report";
+import type { PeakSite } from "../../core/model/peak";
+import type { Finding, Growth, Report } from "../../core/model/report";
 import { type Frame, type Site, siteKey } from "../../core/model/stacks";
+import { describeEnding } from "../../core/wording/ending";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
-import { formatCount, formatGrowth, formatQuantity, formatRate, formatSite } from "../../core/wording/units";
+import { formatPhaseCount, iterationName, phaseOf, trendTitle } from "../../core/wording/marks";
+import { describePeak } from "../../core/wording/peak";
+import {
+  formatBytes,
+  formatCount,
+  formatGrowth,
+  formatQuantity,
+  formatRate,
+  formatSite,
+} from "../../core/wording/units";
 import { COMMANDS } from "../../protocol/language-server";
 import { type GrowthReason, type Reason, textOf } from "../marks/marks";
 import type { PlacedMark, Placement } from "../marks/placement";
@@ -12,16 +23,6 @@ import { code, commandLink, link, plain, prose } from "./markdown";
 const MAX_REASONS = 3;
 const MAX_SITES = 4;
 const MAX_FRAMES = 8;
-
-const TITLES: Record<Trend, string> = {
-  leak: "Leak",
-  kept: "Kept, no leak",
-  undecided: "Undecided",
-  bounded: "Bounded, no leak",
-  garbage: "Garbage, no leak",
-  "one-off": "One step, no leak",
-  released: "Released, no leak",
-};
 
 /** Only the extension can follow a link to a command, so other editors get none. */
 export function hoverText(placed: PlacedMark, placement: Placement, withCommands: boolean): string {
@@ -63,22 +64,41 @@ class HoverWriter {
   ) {}
 
   paragraphs(reason: Reason): (string | null)[] {
-    if (reason.role === "compilation") {
-      const { count, warning } = reason.compilations;
-      const title = `**Compiles again and again** · ${plain(textOf([reason]))} · ${formatCount(count)} in all`;
-      return [title, warning && prose(warning.explanation), this.hint(warning?.hint ?? null)];
+    const { report } = this;
+    const text = plain(textOf(report, [reason]));
+    switch (reason.role) {
+      case "ending":
+        return [`**${prose(describeEnding(report) ?? "")}**`];
+      case "peak":
+        return this.peak(reason.site, text);
+      case "unproven":
+        return [`**Since the earlier run** ${text}`];
+      case "compilation": {
+        const { count, warning } = reason.compilations;
+        const title = `**Compiles again and again** · ${text} · ${formatQuantity(count, "compilation")} in all`;
+        return [title, warning && prose(warning.explanation), this.hint(warning?.hint ?? null)];
+      }
+      case "holder": {
+        const { finding } = reason;
+        const main = mainSiteOf(finding);
+        const from = main && `It keeps what ${this.site(main)} allocates: ${this.rate(finding, finding)}.`;
+        return [`${code(containerOf(finding))} **${text}**`, from, this.hint(finding.hint)];
+      }
+      case "fixed": {
+        const held = reason.finding.heldBy ? ` It was held by ${this.holderName(reason.finding)}.` : "";
+        return [`**Fixed** · the earlier run leaked ${plain(formatRate(reason.growth))} here.${held}`];
+      }
+      case "growth":
+        return this.growth(reason);
     }
-    const { finding } = reason;
-    if (reason.role === "holder") {
-      const main = mainSiteOf(finding);
-      const from = main && `It keeps what ${this.site(main)} allocates: ${plain(formatRate(finding))}.`;
-      return [`${code(containerOf(finding))} **${plain(textOf([reason]))}**`, from, this.hint(finding.hint)];
-    }
-    if (reason.role === "fixed") {
-      const held = finding.heldBy ? ` It was held by ${this.holderName(finding)}.` : "";
-      return [`**Fixed** · the earlier run leaked ${plain(formatRate(reason.growth))} here.${held}`];
-    }
-    return this.growth(reason);
+  }
+
+  private peak({ allocatedAt }: PeakSite, text: string): (string | null)[] {
+    const { peak } = this.report;
+    return [
+      `**${text}**${peak ? ` · ${prose(describePeak(peak))}` : ""}`,
+      allocatedAt && `Most of this line's share is allocated at ${this.frame(allocatedAt)}.`,
+    ];
   }
 
   private growth({ finding, growth, site, change }: GrowthReason): (string | null)[] {
@@ -86,17 +106,21 @@ class HoverWriter {
     const facts = [
       site && main && site !== main ? `Part of the growth at ${this.site(main)}.` : null,
       finding.heldBy && `**Held by** ${this.holderName(finding)}${this.definition(finding)}`,
+      finding.calls.length > 1
+        ? `**Reached by** ${finding.calls.map((call) => code(call.function)).join(" → ")}`
+        : null,
       finding.types.length > 0 ? `**Grows** ${this.types(finding)}` : null,
       change && change.change !== "unknown" ? `**Since the earlier run** ${plain(change.text)}` : null,
     ];
-    const title = `**${TITLES[finding.trend]}** · ${plain(formatGrowth(growth))}`;
+    const title = `**${trendTitle(finding)}** · ${plain(formatGrowth(growth))}`;
+    const phase = phaseOf(this.report, finding);
     return [
       [title, ...facts].filter(Boolean).join("  \n"),
       prose(finding.explanation),
       this.hint(finding.hint),
       site ? null : this.sites(finding),
       this.stack((site ?? finding.sites[0])?.stack ?? []),
-      this.report.loop?.file ? `Iterations are counted at ${this.site(this.report.loop)}.` : null,
+      phase?.site ? `Measured over ${formatPhaseCount(phase)}, counted at ${this.site(phase.site)}.` : null,
     ];
   }
 
@@ -108,8 +132,12 @@ class HoverWriter {
     return holder?.definition ? `, defined at ${this.site(holder.definition)}` : "";
   }
 
-  private types({ types }: Finding): string {
-    const rate = (count: number | null) => (count === null ? "" : ` (${formatCount(count)} / iteration)`);
+  private rate(growth: Growth, finding: Finding): string {
+    return plain(formatRate(growth));
+  }
+
+  private types({ types, per }: Finding): string {
+    const rate = (count: number | null) => (count === null ? "" : ` (${formatCount(count)} / ${per ?? "iteration"})`);
     return types
       .slice(0, 3)
       .map(({ type, countPerIteration }) => code(type) + rate(countPerIteration))
@@ -120,9 +148,10 @@ class HoverWriter {
     return hint && `**What to do** ${prose(hint)}`;
   }
 
-  private sites({ sites, userSite }: Finding): string | null {
+  private sites(finding: Finding): string | null {
+    const { sites, userSite } = finding;
     if (sites.every((site) => userSite && siteKey(site) === siteKey(userSite))) return null;
-    const rows = sites.slice(0, MAX_SITES).map((site) => `- ${this.frame(site)} ${plain(formatRate(site))}`);
+    const rows = sites.slice(0, MAX_SITES).map((site) => `- ${this.frame(site)} ${this.rate(site, finding)}`);
     if (sites.length > MAX_SITES) rows.push(`- and ${formatQuantity(sites.length - MAX_SITES, "more line")}`);
     return `**Allocated at**\n\n${rows.join("\n")}`;
   }

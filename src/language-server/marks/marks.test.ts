@@ -5,12 +5,13 @@ import { describe, expect, it } from "vitest";
 import { TextDocument } from "vscode-languageserver-textdocument";
 import { URI } from "vscode-uri";
 import { scratch } from "../../../test/support/cli";
-import type { Comparison } from "../../core/comparison/comparison";
+import type { Comparison } from "../../core/comparison/changes";
 import type { AllocationSite, Finding, Report } from "../../core/model/report";
 import { annotationsOf } from "../features/annotations";
 import { codeLensesOf } from "../features/code-lenses";
 import { diagnosticsOf } from "../features/diagnostics";
 import { hoverText } from "../features/hover";
+import { quickFixesOf } from "../features/quick-fixes";
 import { fileKey } from "../source/file-identity";
 import { marksOf } from "./marks";
 import { Placement } from "./placement";
@@ -32,18 +33,19 @@ function project() {
   const finding = (line: number, fields: Partial<Finding> = {}) =>
     ({
       ...growth(28),
-      ...{ id: `f${line}`, trend: "leak", memory: "python", explanation: "It grows.", types: [] },
+      ...{ id: `f${line}`, trend: "leak", memory: "python", explanation: "It grows.", types: [], calls: [] },
       ...{ heldBy: null, holder: null, hint: null, relatedSites: [], sites: [site(7, 28)] },
       userSite: { file: job, line, function: "<module>", isUser: true },
       ...fields,
     }) as Finding;
 
   function show(fields: Partial<Report>, { text = SOURCE, comparison = null as Comparison | null } = {}) {
-    const run = { command: { script: job }, userFiles: [] };
+    const run = { command: { script: job }, userFiles: [{ path: job }] };
     const report = {
       findings: [],
       compilations: [],
       loop: null,
+      phases: [],
       engine: "tracer",
       run,
       ...fields,
@@ -58,6 +60,18 @@ function project() {
       annotations: (file = job) => annotationsOf(placed(file)).map(({ line, text }) => `${line + 1}: ${text}`),
       problems: (file = job) => diagnosticsOf(placement).get(URI.file(file).toString()) ?? [],
       hover: (index = 0, withCommands = true) => hoverText(placed(job)[index] as never, placement, withCommands),
+      /** The line, from 1, as it reads after each of its quick fixes. */
+      fixes(line: number) {
+        const position = { line: line - 1, character: 0 };
+        const params = {
+          textDocument: document,
+          range: { start: position, end: position },
+          context: { diagnostics: [] },
+        };
+        return quickFixesOf(document, params, placement).map(
+          ({ edit }) => TextDocument.applyEdits(document, edit?.changes?.[document.uri] ?? []).split("\n")[line - 1],
+        );
+      },
       lenses: () =>
         codeLensesOf(document, placement, true).map((lens) => `${lens.range.start.line + 1}: ${lens.command?.title}`),
     };
@@ -76,20 +90,20 @@ describe("marks", () => {
       findings: [finding(3, { ...whole, relatedSites: [value, key], sites: [own(3, 600), value, key] })],
     });
     expect(shown.annotations()).toEqual([
-      "3: +1 block, +600 B / iteration · +1,000 in all",
-      "4: +1 block, +368 B / iteration · +1,000 in all",
+      "3: +1 block, +600 B / iteration · +586 KiB in all",
+      "4: +1 block, +368 B / iteration · +359 KiB in all",
     ]);
     expect(shown.problems().map(({ message }) => message)).toEqual([
-      "Memory leak: +1 block, +600 B / iteration · +1,000 in all.",
-      "Allocates +1 block, +368 B / iteration · +1,000 in all, for the leak at job.py:3.",
+      "Memory leak: +1 block, +600 B / iteration · +586 KiB in all.",
+      "Allocates +1 block, +368 B / iteration · +359 KiB in all, for the leak at job.py:3.",
     ]);
   });
 
   it("adds up the findings that share a library line", () => {
     const { lib, finding, show } = project();
     const shown = show({ findings: [finding(3), finding(4)] });
-    expect(shown.annotations()[0]).toBe("3: +1 block, +28 B / iteration · +1,000 in all");
-    expect(shown.annotations(lib)).toEqual(["7: +2 blocks, +56 B / iteration · +2,000 in all"]);
+    expect(shown.annotations()[0]).toBe("3: +1 block, +28 B / iteration · +27.3 KiB in all");
+    expect(shown.annotations(lib)).toEqual(["7: +2 blocks, +56 B / iteration · +54.7 KiB in all"]);
   });
 
   it("marks every library line of a leak, but lists only the largest in Problems", () => {
@@ -124,6 +138,91 @@ describe("marks", () => {
     expect(shown.problems()).toEqual([]);
   });
 
+  it("tells kept, expected and undecided growth apart, and lists only the undecided", () => {
+    const { finding, show } = project();
+    const shown = show({
+      findings: [
+        finding(1, { trend: "kept" }),
+        finding(3, { trend: "undecided" }),
+        finding(4, { trend: "kept", expected: true }),
+      ],
+    });
+    expect(shown.annotations()).toEqual([
+      "1: 27.3 KiB kept, no leak",
+      "3: +28 B / iteration · 27.3 KiB so far, undecided",
+      "4: 27.3 KiB, expected",
+    ]);
+    expect(shown.problems()).toMatchObject([{ code: "undecided", severity: 3, range: { start: { line: 2 } } }]);
+  });
+
+  it("names the function whose calls a rate is per, and the calls that lead to the line", () => {
+    const { job, site, finding, show } = project();
+    const phase = { id: "p", kind: "calls", function: "export", site: { file: job, line: 2 }, iterations: 500 };
+    const calls = ["app", "export"].map((name) => ({ ...site(3, 0), function: name }));
+    const shown = show({
+      phases: [phase],
+      findings: [finding(3, { phase: "p", per: "call", calls })],
+    } as Partial<Report>);
+    expect(shown.annotations()).toEqual(["3: +1 block, +28 B / call · +27.3 KiB in all"]);
+    expect(shown.lenses()).toEqual(expect.arrayContaining(["3: +28 B / call", "2: 500 calls counted · Change…"]));
+    expect(shown.hover()).toContain("` app ` → ` export `");
+  });
+
+  it("offers the expected comment only where it would be read, and would leave the code whole", () => {
+    const { finding, show, held } = project();
+    const findings = [finding(3, held), finding(4, { trend: "bounded" })];
+    expect([1, 2, 3, 4].map(show({ findings }).fixes)).toEqual([
+      ["kept = {}  # leakline: expected"],
+      [],
+      ["    kept[n] = load(n)  # leakline: expected"],
+      [],
+    ]);
+    for (const ending of [" + \\\n 1", ' + """\n"""', "  # leakline: expected"]) {
+      expect(show({ findings }, { text: SOURCE.with(2, SOURCE[2] + ending) }).fixes(3)).toEqual([]);
+    }
+  });
+
+  it("marks the lines that hold a large share of a notable peak, and the line where the run died", () => {
+    const { job, show } = project();
+    const share = (line: number, share: number, isImport = false) => {
+      return {
+        file: job,
+        line,
+        function: "f",
+        isUser: true,
+        bytes: share * 2 ** 30,
+        share,
+        isImport,
+        allocatedAt: null,
+      };
+    };
+    const sites = [share(3, 0.75), share(1, 0.2, true), share(4, 0.05)];
+    const peak = { bytes: 2 ** 30, time: 1, method: "high-water-mark", sites, residentBytes: null } as const;
+    expect(show({ peak: { ...peak, isNotable: false } }).annotations()).toEqual([]);
+    const lived = show({ peak: { ...peak, isNotable: true } });
+    expect([lived.annotations(), lived.problems()]).toEqual([["3: peak: 768 MiB, 75%"], []]);
+
+    const died = show({
+      peak: { ...peak, isNotable: true },
+      death: "memory-error",
+      deathDetails: { pid: 1, site: sites[0], siteBytes: 0.75 * 2 ** 30, peakBytes: 2 ** 30, refusedBytes: null },
+      crash: { pid: 1, kind: "exception", type: "MemoryError", site: sites[0] },
+    } as unknown as Partial<Report>);
+    expect(died.annotations()).toEqual(["3: died of MemoryError · peak: 768 MiB, 75%"]);
+    expect(died.problems()).toMatchObject([
+      { severity: 1, message: expect.stringMatching(/^Died of MemoryError at job.py:3/) },
+    ]);
+  });
+
+  it("marks no line as fixed after a run that cannot show it", () => {
+    const { finding, show } = project();
+    const text = "cannot tell: was +28 B / iteration, but the later run crashed";
+    const change = { change: "unknown", doubt: { code: "crashed" }, before: finding(3), after: null, text } as const;
+    const shown = show({}, { comparison: { summary: "", changes: [change], peak: null } });
+    expect(shown.annotations()).toEqual([`3: ${text}`]);
+    expect(shown.lenses()).toContain("3: Rerun");
+  });
+
   it("warns on a line that compiles on every iteration", () => {
     const { job, show } = project();
     const warning = { explanation: "It compiles each time.", hint: "Jit it once." };
@@ -137,20 +236,20 @@ describe("marks", () => {
     const { finding, show } = project();
     const [gone, smaller] = [finding(3), finding(4)];
     const changes = [
-      { change: "fixed", before: gone, after: null, text: "" },
-      { change: "smaller", before: smaller, after: smaller, text: "smaller: was +90 B / iteration" },
+      { change: "fixed", doubt: null, before: gone, after: null, text: "" },
+      { change: "smaller", doubt: null, before: smaller, after: smaller, text: "smaller: was +90 B / iteration" },
     ] as const;
-    const shown = show({ findings: [smaller] }, { comparison: { summary: "", changes: [...changes] } });
+    const shown = show({ findings: [smaller] }, { comparison: { summary: "", changes: [...changes], peak: null } });
     expect(shown.annotations()).toEqual([
       "3: fixed: was +28 B / iteration",
-      "4: +1 block, +28 B / iteration · +1,000 in all · smaller: was +90 B / iteration",
+      "4: +1 block, +28 B / iteration · +27.3 KiB in all · smaller: was +90 B / iteration",
     ]);
   });
 
   it("follows edits, and turns stale", () => {
     const { finding, show } = project();
     const shown = show({ findings: [finding(3)] }, { text: ["import os", ...SOURCE] });
-    expect(shown.annotations()).toEqual(["4: +1 block, +28 B / iteration · +1,000 in all · stale"]);
+    expect(shown.annotations()).toEqual(["4: +1 block, +28 B / iteration · +27.3 KiB in all · stale"]);
     expect(shown.problems()[0]).toMatchObject({ severity: 3, range: { start: { line: 3 } } });
   });
 

@@ -1,23 +1,38 @@
 // Which lines a report marks, and what each says. Lines are those of the recording.
-import type { Comparison, FindingChange } from "../../core/comparison/comparison";
-import type { Compilations } from "../../core/devices/overview";
-import type { AllocationSite, Finding, Growth, Report } from "../../core/model/report";
+import type { Comparison, FindingChange } from "../../core/comparison/changes";
+import type { Compilations } from "../../core/model/device-sample";
+import type { PeakSite } from "../../core/model/peak";
+import type { AllocationSite, Finding, Growth, PhaseGrowth, Report } from "../../core/model/report";
 import { type Site, siteKey } from "../../core/model/stacks";
-import { formatBytes, formatGrowth, formatQuantity, formatRate } from "../../core/wording/units";
+import { endingTitle } from "../../core/wording/ending";
+import { mainSiteOf } from "../../core/wording/finding-names";
+import { compilationMark, fixedMark, growthMark, holderMark, iterationName } from "../../core/wording/marks";
+import { peakMark } from "../../core/wording/peak";
+import { inLowerCase } from "../../core/wording/run-headline";
+import { formatRate } from "../../core/wording/units";
 import { MARK_KINDS, type MarkKind } from "../../protocol/language-server";
 
+/** Of a finding, or of the peak. */
 const MIN_SHARE = 0.1;
+const GOOD_NEWS: MarkKind[] = ["fixed", "harmless"];
 
 /** One reason to mark a line. A library's line often has several, one for each of the user's lines that reach it. */
 export type Reason =
-  GrowthReason | { role: "holder"; finding: Finding } | { role: "compilation"; compilations: Compilations };
+  | GrowthReason
+  | { role: "holder"; finding: Finding }
+  | { role: "compilation"; compilations: Compilations }
+  | { role: "peak"; site: PeakSite }
+  /** The run died or crashed here. */
+  | { role: "ending" }
+  /** The earlier run leaked here. This one does not, but that proves no fix. */
+  | { role: "unproven"; change: FindingChange };
 
 export interface GrowthReason {
   role: "growth" | "fixed";
   /** When fixed, the finding of the earlier run. */
   finding: Finding;
   /** The share of this line. */
-  growth: Growth;
+  growth: PhaseGrowth;
   /** Null at the finding's own line, which stands for all that is allocated beneath it. */
   site: AllocationSite | null;
   change: FindingChange | null;
@@ -51,21 +66,36 @@ export function marksOf(report: Report, comparison: Comparison | null, placeEarl
     }
   }
   for (const change of changes) {
-    if (change.change !== "fixed" || !change.before) continue;
     const finding = change.before;
-    for (const [place, share] of sharesOf(finding)) {
-      add(placeEarlier(place), { role: "fixed", finding, change, ...share });
-    }
+    if (!finding || change.doubt?.code === "other-program") continue;
+    const main = mainSiteOf(finding);
+    if (change.change === "fixed") {
+      for (const [place, share] of sharesOf(finding)) {
+        add(placeEarlier(place), { role: "fixed", finding, change, ...share });
+      }
+    } else if (main && change.after?.trend !== "leak") add(placeEarlier(main), { role: "unproven", change });
   }
   for (const compilations of report.compilations) {
     if (compilations.warning) add(compilations.site, { role: "compilation", compilations });
   }
-  return [...lines.values()].map(({ file, line, reasons }) => ({ file, line, ...describe(reasons) }));
+  for (const site of report.peak?.isNotable ? report.peak.sites : []) {
+    if (site.share >= MIN_SHARE && !site.isImport) add(site, { role: "peak", site });
+  }
+  const lastLine = (report.deathDetails ?? report.crash)?.site;
+  if (lastLine) add(lastLine, { role: "ending" });
+  return [...lines.values()].map(({ file, line, reasons }) => ({ file, line, ...describe(report, reasons) }));
+}
+
+/** Growth that the run did not clear, and that the user may know to be expected. */
+export function isOpenQuestion({ trend }: Finding): boolean {
+  return trend === "leak" || trend === "undecided";
 }
 
 function kindOf(reason: Reason): MarkKind {
+  if (reason.role === "unproven") return reason.change.change === "absent" ? "harmless" : "undecided";
   if (reason.role !== "growth") return reason.role;
-  return reason.finding.trend === "leak" ? "leak" : "harmless";
+  const { trend } = reason.finding;
+  return trend === "leak" || trend === "undecided" ? trend : "harmless";
 }
 
 function sharesOf(finding: Finding): [Site, Pick<GrowthReason, "growth" | "site">][] {
@@ -80,7 +110,7 @@ function sharesOf(finding: Finding): [Site, Pick<GrowthReason, "growth" | "site"
 }
 
 /** A finding also counts the user's other lines that feed the same holder, and this line does not run those. */
-function ownShareOf(finding: Finding): Growth {
+function ownShareOf(finding: Finding): PhaseGrowth {
   return combine([finding, ...finding.relatedSites], (whole, part) => whole - part);
 }
 
@@ -90,31 +120,44 @@ function isWorthMarking(site: AllocationSite, finding: Finding): boolean {
   return site.bytes >= MIN_SHARE * finding.bytes || site.blocks > MIN_SHARE * finding.blocks;
 }
 
-function describe(all: Reason[]): Pick<Mark, "kind" | "text" | "headline" | "reasons"> {
-  const kinds = MARK_KINDS.filter((kind) => all.some((reason) => kindOf(reason) === kind));
-  const kind = kinds[0] as MarkKind;
-  const reasons = kinds.flatMap((each) => all.filter((reason) => kindOf(reason) === each));
-  // Beside a warning, good news about the same line would mislead; the hover has it.
-  const told = kinds.filter((each) => each === kind || each === "holder" || each === "compilation");
-  const texts = told.map((each) => textOf(reasons.filter((reason) => kindOf(reason) === each)));
-  const leaks = reasons.filter((reason) => kindOf(reason) === "leak");
-  const headline = kind === "leak" ? formatRate(growthOf(leaks)) : (texts[0] as string);
-  return { kind, text: texts.join(" · "), headline, reasons };
+function describe(report: Report, all: Reason[]): Pick<Mark, "kind" | "text" | "headline" | "reasons"> {
+  const groups = MARK_KINDS.map((kind) => ({ kind, reasons: all.filter((reason) => kindOf(reason) === kind) })).filter(
+    ({ reasons }) => reasons.length > 0,
+  );
+  const { kind, reasons: leading } = groups[0] as (typeof groups)[number];
+  // Beside other news, good news about the same line would mislead; the hover has it. The peak alone is no warning.
+  const told = groups.filter((group) => group.kind === kind || kind === "peak" || !GOOD_NEWS.includes(group.kind));
+  const texts = told.map(({ reasons }) => textOf(report, reasons));
+  const [first] = leading;
+  const isLeak = kind === "leak" && first?.role === "growth";
+  const headline = isLeak ? formatRate(growthOf(leading)) : (texts[0] as string);
+  return { kind, text: texts.join(" · "), headline, reasons: groups.flatMap(({ reasons }) => reasons) };
 }
 
-/** For reasons of one kind. The figure comes first, because the end of the text is often clipped. */
-export function textOf(reasons: Reason[]): string {
+/** For reasons of one kind. */
+export function textOf(report: Report, reasons: Reason[]): string {
   const first = reasons[0] as Reason;
-  if (first.role === "compilation") return compilationText(first.compilations);
-  if (first.role === "holder")
-    return holderText(reasons.flatMap((each) => (each.role === "holder" ? each.finding : [])));
-  const growth = growthOf(reasons);
-  if (first.role === "fixed") return `fixed: was ${formatRate(growth)}`;
-  if (first.finding.trend === "leak") return formatGrowth(growth) + changeText(first, reasons.length > 1);
-  if (first.finding.trend === "garbage") return `${formatBytes(growth.bytes)} awaits the collector, no leak`;
-  const ceiling = first.finding.holder?.ceiling;
-  const limit = ceiling ? ` at ${formatQuantity(ceiling.entries, "entry", "entries")}` : "";
-  return `${formatBytes(growth.bytes)}, bounded${limit}`;
+  switch (first.role) {
+    case "ending":
+      return inLowerCase(endingTitle(report) ?? "");
+    case "peak":
+      return peakMark(first.site);
+    case "unproven":
+      return first.change.text;
+    case "compilation":
+      return compilationMark(first.compilations);
+    case "holder": {
+      const held = reasons.flatMap((each) => (each.role === "holder" ? each.finding : []));
+      return holderMark(held, iterationName(report, first.finding));
+    }
+    case "fixed":
+      return fixedMark(growthOf(reasons));
+    case "growth": {
+      const { finding } = first;
+      const change = finding.trend === "leak" ? changeText(first, reasons.length > 1) : "";
+      return growthMark(finding, growthOf(reasons), iterationName(report, finding)) + change;
+    }
+  }
 }
 
 function changeText({ change, site }: GrowthReason, shared: boolean): string {
@@ -123,26 +166,18 @@ function changeText({ change, site }: GrowthReason, shared: boolean): string {
   return ` · ${site || shared ? change.change : change.text}`;
 }
 
-function holderText(findings: Finding[]): string {
-  const held = `holds ${formatBytes(findings.reduce((sum, finding) => sum + finding.bytes, 0))}`;
-  const rate = findings[0]?.holder?.entriesPerIteration;
-  return rate && rate > 0 ? `${held}, +${formatQuantity(rate, "entry", "entries")} / iteration` : held;
-}
-
-function compilationText({ count, perIteration }: Compilations): string {
-  if (perIteration === null) return formatQuantity(count, "compilation");
-  return `${formatQuantity(perIteration, "compilation")} / iteration`;
-}
-
-function growthOf(reasons: Reason[]): Growth {
-  const parts = reasons.flatMap((reason) => ("growth" in reason ? reason.growth : []));
+/** Rates add up only within one phase, so the first finding's phase speaks for the line. */
+function growthOf(reasons: Reason[]): PhaseGrowth {
+  const shares = reasons.filter((reason) => "growth" in reason);
+  const parts = shares.filter(({ finding }) => finding.phase === shares[0]?.finding.phase).map(({ growth }) => growth);
   return combine(parts, (total, part) => total + part);
 }
 
-function combine(parts: Growth[], step: (result: number, next: number) => number): Growth {
+function combine(parts: PhaseGrowth[], step: (result: number, next: number) => number): PhaseGrowth {
   const total = (field: keyof Growth) => parts.map((part) => part[field] ?? 0).reduce(step);
   const ifKnown = (field: keyof Growth) => (parts.some((part) => part[field] === null) ? null : total(field));
   return {
+    per: parts[0]?.per,
     bytes: total("bytes"),
     blocks: total("blocks"),
     bytesPerIteration: ifKnown("bytesPerIteration"),

@@ -8,6 +8,7 @@ import type { ReaderOptions } from "../../formats/run-file/reader";
 import { changedFiles } from "../../runner/store/path-mapping";
 import { followRunFile, readRunFile } from "../../runner/store/run-file";
 import { fileKey } from "../source/file-identity";
+import { isIdle } from "./idleness";
 import type { RecordedSources } from "./recorded-sources";
 
 const MIN_INTERVAL_MS = 500;
@@ -20,6 +21,7 @@ export class OpenRun {
   analysis: Analysis | null = null;
   error: string | null = null;
   changedFiles: string[] = [];
+  isIdle = false;
 
   private follower: { close(): Promise<void> } | null = null;
   private run: Run | null = null;
@@ -107,6 +109,7 @@ export class OpenRun {
       if (run.startedAt !== this.analysis?.report.run.startedAt) this.texts.clear();
       this.analysis = analyse(run);
       this.error = null;
+      this.isIdle = this.live && isIdle(run);
       this.nextAnalysis = Date.now() + Math.max(MIN_INTERVAL_MS, (Date.now() - started) * REST_PER_COST);
       if (!this.live && (this.finishing || run.exit || this.analysis.report.complete)) this.stopFollowing();
       if (!this.live) this.changedFiles = await changedFiles(this.analysis.report.run.userFiles);

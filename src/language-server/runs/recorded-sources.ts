@@ -56,10 +56,7 @@ function readSource(path: string): Buffer | null {
   }
 }
 
+/** Only the lines matter here, so bytes that are not UTF-8 may be lost. */
 function decode(bytes: Buffer): string[] {
-  try {
-    return splitLines(new TextDecoder("utf-8", { fatal: true }).decode(bytes));
-  } catch {
-    return splitLines(bytes.toString("latin1"));
-  }
+  return splitLines(new TextDecoder().decode(bytes));
 }

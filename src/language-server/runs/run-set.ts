@@ -1,5 +1,6 @@
 // The runs that the client has chosen, each with its comparison and its marks.
-import { type Comparison, compareReports } from "../../core/comparison/comparison";
+import type { Comparison } from "../../core/comparison/changes";
+import { compareReports } from "../../core/comparison/comparison";
 import type { Report } from "../../core/model/report";
 import type { Site } from "../../core/model/stacks";
 import type { AnalysedRun, RunChoice } from "../../protocol/language-server";
@@ -18,7 +19,7 @@ export interface MarkedRun {
 }
 
 /** Early in a run every leak looks cured. */
-const NOT_YET: Comparison = { summary: "The runs are compared when this one ends.", changes: [] };
+const NOT_YET: Comparison = { summary: "The runs are compared when this one ends.", changes: [], peak: null };
 
 export class RunSet {
   workspaceFolders: string[] = [];
@@ -85,7 +86,7 @@ export class RunSet {
     // A verdict that changed to "fixed" a moment after it was shown would be announced twice.
     if (earlier && !earlier.analysis && !earlier.error && !run.live) return;
 
-    const { live, analysis, error, changedFiles } = run;
+    const { live, analysis, error, changedFiles, isIdle } = run;
     let baseline: AnalysedRun["baseline"] = null;
     if (analysis) {
       const { report } = analysis;
@@ -101,11 +102,11 @@ export class RunSet {
       const place = (site: Site) => ({ file: site.file, line: moved(site)?.line ?? site.line });
       const marks = byFile(marksOf(report, baseline?.comparison ?? null, place));
       for (const { path } of report.run.userFiles) {
-        if (marks.has(fileKey(path)) || path === report.loop?.file) run.recordedLines(path);
+        if (marks.has(fileKey(path)) || report.phases.some(({ site }) => site?.file === path)) run.recordedLines(path);
       }
       this.results.set(runFile, { run, report, marks });
     }
-    this.listener.analysed({ runFile, live, analysis, error, baseline, changedFiles });
+    this.listener.analysed({ runFile, live, analysis, error, baseline, changedFiles, isIdle });
   }
 }
 

@@ -1,6 +1,6 @@
 // Where a Python file starts running, and what in it could count as an iteration.
 import { parser } from "@lezer/python";
-import type { TextDocument } from "vscode-languageserver-textdocument";
+import type { Position, TextDocument } from "vscode-languageserver-textdocument";
 import type { StepChoice } from "../../protocol/language-server";
 
 const MAIN_GUARD = /^if\s*\(?\s*(__name__\s*==\s*(['"])__main__\2|(['"])__main__\3\s*==\s*__name__)/m;
@@ -24,6 +24,14 @@ export function entryLine(document: TextDocument): number | null {
   });
   const offset = guard ?? loop;
   return offset === undefined ? null : document.positionAt(offset).line;
+}
+
+/** Not inside a string, and not after the backslash that continues a line. */
+export function canEndInComment(document: TextDocument, endOfLine: Position): boolean {
+  const text = document.getText();
+  const end = document.offsetAt(endOfLine);
+  if (text[end - 1] === "\\") return false;
+  return parser.parse(`${text.slice(0, end)} # ${text.slice(end)}`).resolveInner(end + 2).name === "Comment";
 }
 
 export function stepChoices(document: TextDocument): StepChoice[] {

@@ -1,0 +1,70 @@
+// Answers the extension's own requests. All that parses a whole recording is done here, and not in its host.
+import { type CancellationToken, type Connection, ResponseError, type TextDocuments } from "vscode-languageserver";
+import type { TextDocument } from "vscode-languageserver-textdocument";
+import { UserError } from "../core/user-error";
+import {
+  IMPORT_RUN,
+  JOIN_RUNS,
+  LOCATE,
+  PROGRAM_OUTPUT,
+  RECORD_NATIVE_STACKS,
+  type Requests,
+  STEPS,
+  TABULATE,
+  USER_ERROR_CODE,
+} from "../protocol/language-server";
+import { importRun, joinRuns, recordNativeStacks } from "../runner/service/import";
+import type { Placement } from "./marks/placement";
+import type { RunSet } from "./runs/run-set";
+import { tabulate } from "./runs/tabulate";
+import { stepChoices } from "./source/outline";
+
+type Handler<Name extends keyof Requests> = (
+  params: Parameters<Requests[Name]>[0],
+  token: CancellationToken,
+) => ReturnType<Requests[Name]> | Promise<ReturnType<Requests[Name]>>;
+
+export function answerRequests(
+  connection: Connection,
+  documents: TextDocuments<TextDocument>,
+  runs: RunSet,
+  place: () => Placement,
+): void {
+  const distFolder = __dirname;
+  const answer = <Name extends keyof Requests>(name: Name, handler: Handler<Name>) =>
+    connection.onRequest(name, async (params, token) => {
+      try {
+        return await handler(params, token);
+      } catch (error) {
+        throw error instanceof UserError ? new ResponseError(USER_ERROR_CODE, error.message) : error;
+      }
+    });
+
+  answer(LOCATE, ({ runFile, file, line }) => {
+    const run = runs.find(runFile);
+    const found = run && place().locate(run, { file, line });
+    return found ? found.line + 1 : line;
+  });
+  answer(STEPS, ({ uri }) => {
+    const document = documents.get(uri);
+    return document ? stepChoices(document) : [];
+  });
+  answer(TABULATE, ({ rows }) => tabulate(rows));
+  answer(IMPORT_RUN, ({ inputs, ...options }) => importRun(inputs, { ...options, distFolder }));
+  answer(JOIN_RUNS, ({ paths, out }) => joinRuns(paths, out));
+  answer(RECORD_NATIVE_STACKS, ({ request, out }, token) => {
+    const cancellation = new AbortController();
+    token.onCancellationRequested(() => cancellation.abort());
+    const onOutput = (text: string) => void connection.sendNotification(PROGRAM_OUTPUT, { text });
+    return recordNativeStacks(request, {
+      out,
+      distFolder,
+      stdio: "pipe",
+      onSpawn({ stdin, stdout, stderr }) {
+        stdin?.end();
+        for (const stream of [stdout, stderr]) stream?.setEncoding("utf8").on("data", onOutput);
+      },
+      signal: cancellation.signal,
+    });
+  });
+}
