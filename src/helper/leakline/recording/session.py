@@ -3,7 +3,6 @@ from __future__ import annotations
 import os
 import sys
 from _thread import RLock, get_ident
-from os import getppid
 from time import monotonic, process_time
 
 from ..config import Config
@@ -47,7 +46,7 @@ class Session:
         self.files = SourceFiles()
         self.stacks = StackTable()
         self.engine, self._engine_reason = choose_engine(config, self.stacks)
-        self.control = Control(config.control_folder)
+        self.control = Control(config)
         self.control.handlers.update(
             snapshot=_as_handler(self.snapshot), inspect=_as_handler(self.inspect), finish=_as_handler(self.finish)
         )
@@ -70,13 +69,13 @@ class Session:
         self._rest_seconds = SHORTEST_REST
         engine = {"engine": self.engine.name, "engineReason": self._engine_reason}
         facts = {**describe_process(forked), **engine, "tracesNative": self.engine.traces_native}
-        self.recorder = Recorder(self.config.run_file, self.files, facts)
+        self.recorder = Recorder(self.config, self.files, facts)
         self.devices = DeviceMonitor(
             RecordingParts(self.engine, self.stacks, self.files, self.recorder.note, lambda: self.recording)
         )
         self.growth = GrowthTracker(self.now())
         self.pacing = SnapshotPacing(self.now(), pays_for_changes_only=self.engine.name == "tracer")
-        self.is_worker = forked or self.config.launcher_pid not in (None, getppid())
+        self.is_worker = forked or not self.config.is_main_process()
         self._inspector = Inspector(self)
         self._packages: dict[str, Any] = {}
         self._module_count = 0
@@ -181,6 +180,7 @@ class Session:
                 raise error
             traceback = traceback.tb_next
         self._stop()
+        self.recorder.report_failure(error)
         try:
             self.recorder.note(f"Recording of process {os.getpid()} ended early: {error} ({type(error).__name__}).")
         except (OSError, MemoryError, RecursionError):
