@@ -22,13 +22,12 @@ export function addTableOptions(command: Command): Command {
 }
 
 async function compare(first: string, later: string[], options: TableOptions): Promise<void> {
-  const { readRunFile } = await import("../runner/store/run-file");
-  const { reportOn } = await import("../core/analyse");
+  const { reportOnFiles } = await import("../runner/service/report");
   const { baseName } = await import("../core/wording/units");
   const { printComparison } = await import("./comparison-table");
   const results: VariantResult[] = [];
   for (const runFile of [first, ...later]) {
-    const report = reportOn(await readRunFile(runFile));
+    const report = await reportOnFiles([runFile]);
     results.push({
       name: report.run.label ?? baseName(runFile).replace(/\.leakline$/, ""),
       runFile,

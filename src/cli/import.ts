@@ -21,15 +21,14 @@ export function addImportCommand(program: Command): void {
 }
 
 async function importFiles(files: string[], { out, python, quiet }: ImportOptions): Promise<void> {
-  const { importEvidence } = await import("../runner/store/import-evidence");
+  const { importRun } = await import("../runner/service/import");
   const inputs = files.map((path) => ({ path }));
-  await importEvidence(inputs, { out, python, distFolder: __dirname, folders: [process.cwd()] });
+  await importRun(inputs, { out, python, distFolder: __dirname, folders: [process.cwd()] });
   if (!quiet) await summariseRunFile(out);
 }
 
 export async function summariseRunFile(runFile: string): Promise<void> {
-  const { readRunFile } = await import("../runner/store/run-file");
-  const { reportOn } = await import("../core/analyse");
+  const { reportOnFiles } = await import("../runner/service/report");
   const { printSummary } = await import("./summary");
-  await printSummary(process.stderr, reportOn(await readRunFile(runFile)), { runFile });
+  await printSummary(process.stderr, await reportOnFiles([runFile]), { runFile });
 }

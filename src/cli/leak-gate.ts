@@ -22,14 +22,29 @@ export function addGateOptions(command: Command): Command {
     );
 }
 
+export function isGated({ failOnLeak }: GateOptions): boolean {
+  return failOnLeak === true;
+}
+
 /** Says why the run fails the gate, or that it passes unjudged. Returns the status to exit with if it fails. */
 export async function applyGate(report: Report, options: GateOptions): Promise<number | null> {
+  const lost = whyRecordingFailed(report);
+  if (lost !== null && isGated(options)) {
+    await printMessage(`The recording failed, so it cannot pass: ${lost}. Record the program again.`);
+    return EXIT_STATUS.userError;
+  }
   const reason = gateFailure(report, options);
   if (reason !== null) await printMessage(reason);
   else if (options.failOnLeak && report.verdict === "inconclusive") {
     await printMessage(`The run is inconclusive, so it passes. ${report.summary}`);
   }
   return reason === null ? null : EXIT_STATUS.leak;
+}
+
+/** A launcher ends every run with an `exit` record, unless it could not write or was killed. */
+function whyRecordingFailed({ complete, verdict, run }: Report): string | null {
+  if (run.exit) return run.exit.failure ?? null;
+  return complete || verdict === "leak" ? null : "its file stops before the program's end, as on a full disk";
 }
 
 /** Why the run fails the gate, or null if it passes. */

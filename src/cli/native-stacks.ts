@@ -1,6 +1,6 @@
-import type { ChildProcess } from "node:child_process";
 import { rmSync } from "node:fs";
 import type { Command } from "commander";
+import type { StartedProgram } from "../runner/processes/child";
 import { reserveRunFile } from "../runner/store/run-file-writer";
 import { summariseRunFile } from "./import";
 import { type ProgramOptions, requestFor } from "./program-options";
@@ -20,18 +20,20 @@ export function addNativeStacksCommand(program: Command): void {
 }
 
 async function nativeStacks(words: string[], options: ProgramOptions & { out?: string }): Promise<void> {
-  const { recordNativeStacks } = await import("../runner/python/memray");
+  const { recordNativeStacks } = await import("../runner/service/import");
   const request = requestFor(words, options);
-  const started: { child?: ChildProcess } = {};
+  let program: StartedProgram | undefined;
   const reserved = options.out === undefined;
   const out = options.out ?? reserveRunFile(request.cwd, words[0] ?? "");
-  const stopRelay = relaySignals(() => ({ child: started.child ?? null }));
+  const stopRelay = relaySignals(() => program);
   try {
     await recordNativeStacks(request, {
       out,
       distFolder: __dirname,
-      stdio: "inherit",
-      onSpawn: (child) => Object.assign(started, { child }),
+      console: { kind: "inherit" },
+      onStart(started) {
+        program = started;
+      },
     });
   } catch (error) {
     if (reserved) rmSync(out, { force: true });
@@ -40,5 +42,5 @@ async function nativeStacks(words: string[], options: ProgramOptions & { out?: s
     stopRelay();
   }
   await summariseRunFile(out);
-  endAs({ code: started.child?.exitCode ?? null, signal: started.child?.signalCode ?? null });
+  if (program) endAs(await program.exited);
 }

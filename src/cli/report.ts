@@ -2,8 +2,8 @@ import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type Command, Option } from "commander";
 import type { Report } from "../core/model/report";
-import type { Run } from "../core/model/run";
 import { baseName } from "../core/wording/units";
+import type { ReaderOptions } from "../formats/run-file/reader";
 import { addGateOptions, applyGate, type GateOptions } from "./leak-gate";
 import { append } from "./program-options";
 import { printJson, write } from "./terminal";
@@ -31,24 +31,24 @@ export function addReportCommand(program: Command): void {
 
 // Modules are loaded as they are needed, so that `leakline run` does not pay for them.
 async function report(files: string[], options: ReportOptions): Promise<void> {
-  const run = await readMapped(files, options);
-  const report = await (options.html ? printPage(run, files[0] ?? "") : printReport(run, options));
+  const paths = [...new Set(files.map((file) => resolve(file)))];
+  const reading = await readerOptions(options);
+  const report = await (options.html ? printPage(paths, reading) : printReport(paths, reading, options));
   process.exitCode = (await applyGate(report, options)) ?? 0;
 }
 
-async function readMapped(files: string[], { source = ["."], python }: ReportOptions): Promise<Run> {
+async function readerOptions({ source = ["."], python }: ReportOptions): Promise<ReaderOptions> {
   const { probeInterpreter } = await import("../runner/python/interpreter");
   const { createPathMapper } = await import("../runner/store/path-mapping");
-  const { readRunFiles } = await import("../runner/store/run-file");
   // Never the interpreter that the file names: a run from someone else must not choose what is started.
   const libraryRoots = python ? (await probeInterpreter(python, __dirname)).libraryRoots : [];
   const mapPath = createPathMapper({ workspaceFolders: source.map((folder) => resolve(folder)), libraryRoots });
-  return readRunFiles([...new Set(files.map((file) => resolve(file)))], { mapPath });
+  return { mapPath };
 }
 
-async function printReport(run: Run, options: ReportOptions): Promise<Report> {
-  const { reportOn } = await import("../core/analyse");
-  const report = reportOn(run);
+async function printReport(paths: string[], reading: ReaderOptions, options: ReportOptions): Promise<Report> {
+  const { reportOnFiles } = await import("../runner/service/report");
+  const report = await reportOnFiles(paths, reading);
   const changedFiles = await changedFilesOf(report);
   if (options.json) {
     await printJson({ ...report, changedFiles });
@@ -62,11 +62,12 @@ async function printReport(run: Run, options: ReportOptions): Promise<Report> {
   return report;
 }
 
-async function printPage(run: Run, runFile: string): Promise<Report> {
-  const { analyse } = await import("../core/analyse");
+async function printPage(paths: string[], reading: ReaderOptions): Promise<Report> {
+  const { analyseFiles } = await import("../runner/service/report");
   const { renderHtml } = await import("../formats/html");
-  const analysis = analyse(run);
-  const title = run.label ?? run.command?.module ?? baseName(run.command?.script ?? runFile);
+  const analysis = await analyseFiles(paths, reading);
+  const { run } = analysis.report;
+  const title = run.label ?? run.command?.module ?? baseName(run.command?.script ?? paths[0] ?? "");
   const script = await readFile(join(__dirname, "webview.js"), "utf8");
   const style = await readFile(join(__dirname, "webview.css"), "utf8");
   await write(process.stdout, renderHtml({ title, analysis }, { script, style }));

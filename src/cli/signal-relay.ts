@@ -1,7 +1,9 @@
 // Makes the runner transparent to signals: each reaches the program once, and the runner ends as the program did.
 import { spawn } from "node:child_process";
 import { constants } from "node:os";
-import type { ExitStatus, Recording } from "../runner/recording";
+import type { ExitStatus } from "../runner/processes/child";
+import { sendSignal } from "../runner/processes/end-tree";
+import type { Recording } from "../runner/service/record";
 
 const WINDOWS = process.platform === "win32";
 /** Batch schedulers warn of a time limit with SIGUSR1, on which Node would otherwise open its inspector. */
@@ -12,7 +14,7 @@ const RELAYED: NodeJS.Signals[] = WINDOWS
 const INSPECTION_BEFORE_TERM_MS = 5000;
 
 /** One that memray records cannot be inspected. */
-type Program = Pick<Recording, "child"> & Partial<Pick<Recording, "inspect">>;
+type Program = Pick<Recording, "pid"> & Partial<Pick<Recording, "inspect">>;
 
 /**
  * Passes on the signals that are sent to the runner alone. One sent to the process group, as Ctrl-C is, has reached
@@ -27,11 +29,11 @@ export function relaySignals(program: () => Program | undefined): () => void {
   let release: (() => void) | null = null;
 
   /** SIGTERM ends a program with no chance to look for holders, so that comes first. */
-  function terminate({ child, inspect }: Program): void {
+  function terminate({ pid, inspect }: Program): void {
     const send = () => {
       if (release !== send) return;
       release = null;
-      child?.kill("SIGTERM");
+      sendSignal(pid, "SIGTERM");
     };
     release = send;
     setTimeout(send, INSPECTION_BEFORE_TERM_MS).unref();
@@ -54,7 +56,7 @@ export function relaySignals(program: () => Program | undefined): () => void {
     const recording = program();
     if (hasArrived || !recording) return;
     if (signal === "SIGTERM" && !isImpatient) terminate(recording);
-    else recording.child?.kill(signal);
+    else sendSignal(recording.pid, signal);
   }
 
   for (const signal of RELAYED) process.on(signal, relay);

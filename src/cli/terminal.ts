@@ -1,5 +1,6 @@
 // Node makes a pipe non-blocking when it first touches process.stdout or process.stderr, and the program shares
-// that pipe. So nothing here may be called while the program runs.
+// that pipe. So only `printDuringRun` may be called while the program runs.
+import { writeSync } from "node:fs";
 import { UserError } from "../core/user-error";
 import { withoutControls } from "../formats/plain-text";
 import { errorCode, reasonFor } from "../runner/store/file-errors";
@@ -17,7 +18,19 @@ export function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
 }
 
 export function printMessage(message: string): Promise<void> {
-  return write(process.stderr, `leakline: ${withoutControls(message)}\n`).catch(() => {});
+  return write(process.stderr, asLine(message)).catch(() => {});
+}
+
+export function printDuringRun(message: string): void {
+  try {
+    writeSync(2, asLine(message));
+  } catch {
+    // Nobody is reading.
+  }
+}
+
+function asLine(message: string): string {
+  return `leakline: ${withoutControls(message)}\n`;
 }
 
 export function printJson(value: unknown): Promise<void> {

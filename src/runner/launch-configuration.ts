@@ -32,11 +32,6 @@ const LaunchConfiguration = v.object({
     ),
   ),
   out: v.optional(v.string()),
-  // The extension adds the rest.
-  activate: v.optional(v.boolean()),
-  guppyFolder: v.optional(v.string()),
-  label: v.optional(v.string()),
-  runStore: v.optional(v.object({ folder: v.string(), limitBytes: v.number() })),
 });
 export type LaunchConfiguration = v.InferOutput<typeof LaunchConfiguration>;
 
@@ -50,21 +45,7 @@ export function parseLaunchConfiguration(json: unknown): LaunchConfiguration {
 }
 
 export function requestFor(configuration: LaunchConfiguration): LaunchRequest {
-  const {
-    program,
-    module,
-    args,
-    env,
-    envFile,
-    step,
-    python,
-    pythonArgs,
-    activate,
-    engine,
-    ownPackages,
-    guppyFolder,
-    label,
-  } = configuration;
+  const { program, module, args, env, envFile, step, python, pythonArgs, engine, ownPackages } = configuration;
   if (!program === !module) {
     throw new UserError(
       `The launch configuration has ${program ? 'both "program" and' : 'neither "program" nor'} "module". Give it one of the two.`,
@@ -81,11 +62,8 @@ export function requestFor(configuration: LaunchConfiguration): LaunchRequest {
     step: site ? { ...site, file: resolve(cwd, site.file) } : undefined,
     python,
     pythonArgs,
-    activate,
     engine,
     ownPackages,
-    guppyFolder,
-    label,
   };
 }
 

@@ -1,57 +1,60 @@
-import { accessSync, constants, statSync } from "node:fs";
+// Everything that a recording needs before its program starts.
 import { hostname } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import type { Command } from "../core/model/run";
 import { UserError } from "../core/user-error";
 import type { LaunchRequest } from "../protocol/launch";
+import type { Invocation } from "./processes/child";
 import { ControlFolder } from "./processes/control-channel";
-import { readEnvFile } from "./python/env-file";
-import { CONFIG_VARIABLE, cacheFolder, type Environment, environmentWith } from "./python/environment";
+import { Spool } from "./processes/spool";
+import { CONFIG_VARIABLE, cacheFolder, type Environment } from "./python/environment";
 import { findGuppy } from "./python/guppy";
-import { describeInterpreter, findPython, type Interpreter, locatePython } from "./python/interpreter";
-import type { ProbeTarget } from "./python/probe";
+import { type Program, resolveProgram } from "./python/program";
 import { checkTracer, tracerVariables } from "./python/tracer-check";
-import { reasonFor } from "./store/file-errors";
+import { Journal } from "./store/journal";
+import { refuseIfBeingRecorded } from "./store/recorders";
 import { createRunFile, headerRecord } from "./store/run-file-writer";
+
+/** Python's -I, -E and -S, alone or after other letters that take no value. */
+const SKIPS_SITECUSTOMIZE = /^-[bBdiOPqRsuvx]*[IES]/;
+/** Once a second thread has run, as ours does, a forked child would abort on first using an Objective-C class. */
+const PLATFORM_VARIABLES: Environment =
+  process.platform === "darwin" ? { OBJC_DISABLE_INITIALIZE_FORK_SAFETY: "YES" } : {};
 
 export interface LaunchOptions {
   /** The folder of the bundles, which holds `helper`. */
   distFolder: string;
-  runFile: string;
-  /** Whether the program ends when this process is gone, as it should under an editor. */
+  /** Whether the program ends when this process is gone, as it should under a debug adapter. */
   endsWithLauncher?: boolean;
   /** Settings for the helper's debugger. */
   debugger?: object;
+  /** Trouble with the recording that the user must hear of at once, such as a run file that was removed. */
+  onNotice?(sentence: string): void;
 }
 
-/** A program that is ready to start. One that is never started needs `control.close()`. */
+/** A program that is ready to start. */
 export interface Launch {
-  executable: string;
-  args: string[];
-  cwd: string;
-  /** The whole environment. */
-  env: Environment;
-  runFile: string;
-  control: ControlFolder;
+  invocation: Invocation;
+  /** The same, without the helper. */
+  program: Program;
   command: Command;
   /** Seconds since 1970, as in the header. */
   startedAt: number;
-  interpreter: Interpreter;
-  /** The same interpreter, without the helper. */
-  probeTarget: ProbeTarget;
+  spool: Spool;
+  journal: Journal;
+  control: ControlFolder;
+  /** Removes the temporary folders, whether or not the program was started. */
+  close(): void;
 }
 
 /** Checks the request, probes the interpreter and writes the run file's header. Throws UserError. */
-export async function prepareLaunch(request: LaunchRequest, options: LaunchOptions): Promise<Launch> {
-  const cwd = resolve(request.cwd);
-  const program = programArguments(request, cwd);
-  const step = request.step && { file: resolve(cwd, request.step.file), line: request.step.line };
-  const env = environmentWith({ ...(request.envFile && readEnvFile(request.envFile)), ...request.env });
-  const python = request.python ? locatePython(request.python, cwd, env) : await findPython(cwd, env);
-  const target = { python, distFolder: options.distFolder, cwd, env };
-  const engine = request.engine ?? "auto";
-
-  const interpreter = await describeInterpreter(target);
+export async function prepareLaunch(request: LaunchRequest, runFile: string, options: LaunchOptions): Promise<Launch> {
+  const { pythonArgs = [], engine = "auto" } = request;
+  const isolating = pythonArgs.find((word) => SKIPS_SITECUSTOMIZE.test(word));
+  if (isolating) throw new UserError(`Python's ${isolating} keeps Leakline's helper from loading; leave it out.`);
+  const program = await resolveProgram(request, options.distFolder);
+  const { target, interpreter } = program;
+  const { python, cwd, env } = target;
   const [selfCheck, guppy] = await Promise.all([
     engine === "tracemalloc" ? undefined : checkTracer(target, interpreter),
     findGuppy(target, interpreter, request.guppyFolder),
@@ -62,20 +65,20 @@ export async function prepareLaunch(request: LaunchRequest, options: LaunchOptio
     );
   }
 
-  const runFile = resolve(options.runFile);
   const script = request.script === undefined ? null : resolve(cwd, request.script);
   const command = { python, script, module: request.module ?? null, args: request.args, cwd };
+  await refuseIfBeingRecorded(runFile);
   const header = { ...headerRecord(command, request.label ?? null), launcher: { host: hostname(), pid: process.pid } };
-  createRunFile(runFile, [header]);
-  const control = new ControlFolder();
+  const channels = openChannels(runFile, header, options.onNotice);
   // helper/leakline/config.py describes these.
   const config = {
     runFile,
     engine,
     selfCheck,
-    step,
+    step: request.step && { ...request.step, file: resolve(cwd, request.step.file) },
     ownPackages: request.ownPackages,
-    controlFolder: control.folder,
+    controlFolder: channels.control.folder,
+    spoolFolder: channels.spool.folder,
     cacheFolder: join(cacheFolder(), "bytecode"),
     launcherPid: process.pid,
     endsWithLauncher: options.endsWithLauncher ?? false,
@@ -83,36 +86,39 @@ export async function prepareLaunch(request: LaunchRequest, options: LaunchOptio
     debugger: options.debugger,
   };
   const boot = join(options.distFolder, "helper", "boot");
-  return {
+  const invocation = {
     executable: python,
-    args: [...(request.pythonArgs ?? []), ...program, ...request.args],
+    args: [...pythonArgs, ...program.args],
     cwd,
     env: {
+      ...PLATFORM_VARIABLES,
       ...env,
       ...(selfCheck?.ok && tracerVariables(selfCheck, env)),
       PYTHONPATH: env.PYTHONPATH ? boot + delimiter + env.PYTHONPATH : boot,
       [CONFIG_VARIABLE]: JSON.stringify(config),
     },
-    runFile,
-    control,
-    command,
-    startedAt: header.t,
-    interpreter,
-    probeTarget: target,
   };
+  return { invocation, program, command, startedAt: header.t, ...channels };
 }
 
-function programArguments({ script, module }: LaunchRequest, cwd: string): string[] {
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new UserError(`The working folder ${cwd} does not exist; create it, or choose another.`);
-  }
-  if (module && script === undefined) return ["-m", module];
-  if (!script || module !== undefined) throw new UserError("Name one program to profile: a script, or a module.");
+/** The run file comes last, so that an earlier run is not replaced by one that cannot start. */
+function openChannels(runFile: string, header: ReturnType<typeof headerRecord>, onNotice: LaunchOptions["onNotice"]) {
+  const opened: { close(): void }[] = [];
+  const keep = <Part extends { close(): void }>(part: Part) => {
+    opened.unshift(part);
+    return part;
+  };
+  const close = () => {
+    for (const part of opened.splice(0)) part.close();
+  };
   try {
-    accessSync(resolve(cwd, script), constants.R_OK);
+    const spool = keep(new Spool());
+    const control = keep(new ControlFolder(() => spool.mailboxes()));
+    const journal = keep(new Journal(spool, runFile, header, onNotice));
+    createRunFile(runFile, [header]);
+    return { spool, control, journal, close };
   } catch (error) {
-    throw new UserError(`Cannot run the script ${resolve(cwd, script)}: ${reasonFor(error)}; check the path.`);
+    close();
+    throw error;
   }
-  // The path stays as it was given, since the program sees it in sys.argv.
-  return script.startsWith("-") ? ["--", script] : [script];
 }

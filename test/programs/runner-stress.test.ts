@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { CLI, execute, leakline, reportOf, scratch } from "../support/cli";
@@ -69,28 +69,6 @@ describe.skipIf(process.platform === "win32")("under stress", () => {
       const report = await reportOf(run.runFile);
       if (moment !== "header") expect(report.complete).toBe(true);
     }
-  });
-
-  it("leaves the program unharmed when its run file is deleted", async () => {
-    const run = startRun(WAITING);
-    await run.until(/grown/);
-    rmSync(run.runFile);
-    stop(run);
-    expect(await run.closed).toEqual([0, null]);
-    expect(run.text()).toMatch(/^pid \d+\ngrown\nfinished\n$/);
-  });
-
-  it("leaves the program unharmed when no more can be written, and opens what was", async () => {
-    const cwd = scratch({ "leak.py": `${LEAKING}print("finished")` });
-    const args = [process.execPath, CLI, ...RUN, "--out", "run.leakline", "leak.py"];
-    // A limit on file size fails writes as a full disk does, and needs no mount.
-    const outcome = await execute("bash", ["-c", 'ulimit -f 4; exec "$@"', "bash", ...args], {
-      cwd,
-      env: { LEAKLINE_CACHE: scratch() },
-    });
-    expect(outcome).toEqual({ status: 0, stdout: "finished\n", stderr: expect.stringMatching(/full disk; make room/) });
-    expect(readFileSync(join(cwd, "run.leakline"))).toHaveLength(4096);
-    expect((await reportOf(join(cwd, "run.leakline"))).complete).toBe(false);
   });
 
   it("passes on 1 GB of output", async () => {

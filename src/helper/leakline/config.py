@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from os import getpid, getppid
+from os import getpid
 from os.path import join
 
 from .system.file_access import read_file, replace_file
@@ -49,7 +49,7 @@ class Config:
         manager's shim or, on Windows, a virtual environment's redirector.
         """
         if self.spool_folder is None:
-            return self.launcher_pid in (None, getppid())
+            return True
         path = join(self.spool_folder, "main")
         holder = int(read_file(path) or 0)
         if holder and is_running(holder):

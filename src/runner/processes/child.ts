@@ -17,7 +17,7 @@ export type ChildConsole =
   | { kind: "pipe"; onOutput(text: string, stream: "stdout" | "stderr"): void };
 
 /** Into a pipe, Python would write late and in the locale's encoding. */
-export const PIPE_VARIABLES = { PYTHONUNBUFFERED: "1", PYTHONIOENCODING: "utf-8" };
+const PIPE_VARIABLES = { PYTHONUNBUFFERED: "1", PYTHONIOENCODING: "utf-8" };
 /** A child that outlives the program may keep its pipes open. */
 const LAST_OUTPUT_MS = 3000;
 
@@ -39,7 +39,8 @@ export interface StartedProgram {
 /** `exited` waits for the last of the piped output. Throws UserError. */
 export function startChild(invocation: Invocation, console: ChildConsole): StartedProgram {
   const isPiped = console.kind === "pipe";
-  const { executable, args, cwd, env } = isPiped ? invocation : keepNohup(invocation);
+  const { executable, args, cwd } = isPiped ? invocation : keepNohup(invocation);
+  const env = { ...(isPiped && PIPE_VARIABLES), ...invocation.env };
   const child = spawn(executable, args, { cwd, env, stdio: streamsFor(console), windowsHide: isPiped });
   // Node reports a failure to start later, as an event, but it shows at once in the missing pid.
   child.on("error", () => {});

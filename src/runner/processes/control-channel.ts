@@ -1,11 +1,19 @@
 // Requests, replies and events are files in a folder that only the user can enter,
 // so the program holds no descriptor of ours and no other account can reach it.
-import { existsSync, mkdtempSync, readdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
+import {
+  closeSync,
+  existsSync,
+  fchmodSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
-import { UserError } from "../../core/user-error";
-import { reasonFor } from "../store/file-errors";
 import { isRunning } from "./process-table";
+import { makeTemporaryFolder, removeTemporaryFolder } from "./spool";
 
 const POLL_INTERVAL_MS = 15;
 const EVENT_FILE = /^(\d+)\.(\d+)\.event$/;
@@ -37,7 +45,7 @@ interface Pending {
 }
 
 export class ControlFolder implements ControlChannel {
-  readonly folder: string;
+  readonly folder = makeTemporaryFolder();
   /** By the file's path without its ending. */
   private readonly pending = new Map<string, Pending>();
   private readonly listeners = new Set<(pid: number, event: unknown) => void>();
@@ -45,21 +53,14 @@ export class ControlFolder implements ControlChannel {
   private timer: NodeJS.Timeout | undefined;
   private closed = false;
 
-  constructor() {
-    try {
-      this.folder = mkdtempSync(join(tmpdir(), "leakline-"));
-    } catch (error) {
-      throw new UserError(
-        `Cannot write to ${tmpdir()} (${reasonFor(error)}); set TMPDIR to a folder that you can write to.`,
-      );
-    }
-  }
+  /** A process that has changed its user has a folder of its own, which `mailboxes` gives by pid. */
+  constructor(private readonly mailboxes: () => Map<number, string> = () => new Map()) {}
 
   request(pid: number, message: ControlMessage, limits: RequestLimits = {}): Promise<unknown> {
     return new Promise((resolve, reject) => {
       if (this.closed) throw new Error("The program has ended.");
-      const stem = join(this.folder, `${pid}.${++this.requests}`);
-      writeFileSync(`${stem}.draft`, JSON.stringify(message));
+      const stem = join(this.mailboxes().get(pid) ?? this.folder, `${pid}.${++this.requests}`);
+      writeReadable(`${stem}.draft`, JSON.stringify(message));
       renameSync(`${stem}.draft`, `${stem}.request`);
       const after = (limit = Number.POSITIVE_INFINITY) => performance.now() + limit;
       this.pending.set(stem, {
@@ -87,11 +88,7 @@ export class ControlFolder implements ControlChannel {
     if (this.closed) return;
     this.closed = true;
     this.poll();
-    try {
-      rmSync(this.folder, { recursive: true, force: true, maxRetries: 3 });
-    } catch {
-      // A process that outlives the program may still be writing there.
-    }
+    removeTemporaryFolder(this.folder);
   }
 
   private updateTimer(): void {
@@ -107,7 +104,9 @@ export class ControlFolder implements ControlChannel {
     for (const [stem, request] of this.pending) {
       if (this.settle(stem, request)) this.pending.delete(stem);
     }
-    if (this.listeners.size > 0) this.deliverEvents();
+    if (this.listeners.size > 0) {
+      for (const folder of [this.folder, ...this.mailboxes().values()]) this.deliverEvents(folder);
+    }
     this.updateTimer();
   }
 
@@ -128,16 +127,27 @@ export class ControlFolder implements ControlChannel {
     return true;
   }
 
-  private deliverEvents(): void {
-    const events = (existsSync(this.folder) ? readdirSync(this.folder) : [])
+  private deliverEvents(folder: string): void {
+    const events = (existsSync(folder) ? readdirSync(folder) : [])
       .map((name) => EVENT_FILE.exec(name))
       .filter((match) => match !== null)
       .sort((one, other) => Number(one[2]) - Number(other[2]));
     for (const [name, pid] of events) {
-      const event = takeJson(join(this.folder, name));
+      const event = takeJson(join(folder, name));
       if (event === undefined) return;
       for (const listener of [...this.listeners]) listener(Number(pid), event);
     }
+  }
+}
+
+/** Its folder keeps the file private, and the umask must not keep it from a process of another user. */
+function writeReadable(path: string, text: string): void {
+  const file = openSync(path, "wx");
+  try {
+    fchmodSync(file, 0o644);
+    writeFileSync(file, text);
+  } finally {
+    closeSync(file);
   }
 }
 

@@ -24,9 +24,9 @@ export async function endTree(tree: ProcessTree): Promise<void> {
       // Looked up again each time, because a supervisor may replace the workers that die.
       for (const { pid } of members.filter((member) => !signalled.has(member.pid))) {
         signalled.add(pid);
-        send(pid, signal);
+        sendSignal(pid, signal);
         // A stopped process acts on no signal but SIGKILL.
-        send(pid, "SIGCONT");
+        sendSignal(pid, "SIGCONT");
       }
       await sleep(CHECK_INTERVAL_MS);
     } while (performance.now() < deadline);
@@ -42,7 +42,7 @@ export async function endWindowsTrees(pids: number[]): Promise<void> {
   }
 }
 
-function send(pid: number, signal: NodeJS.Signals): void {
+export function sendSignal(pid: number, signal: NodeJS.Signals): void {
   try {
     process.kill(pid, signal);
   } catch {

@@ -4,42 +4,39 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../core/user-error";
-import type { Launch } from "../launch";
-import { type ExitStatus, type Recording, superviseProcess } from "../recording";
+import type { ExitStatus, Invocation, StartedProgram } from "./child";
 import { isRunning } from "./process-table";
 
 const POLL_INTERVAL_MS = 25;
 const START_TIMEOUT_MS = 60_000;
 
-export interface TerminalOptions {
-  distFolder: string;
+export interface TerminalConsole {
+  kind: "terminal";
   /** Gives up, unless the program has already started. */
   signal: AbortSignal;
   /** Runs this command in a terminal. */
   open(argv: string[]): Promise<void>;
 }
 
-/** Throws UserError, having closed the launch, when the program did not start. */
-export async function startInTerminal(launch: Launch, options: TerminalOptions): Promise<Recording> {
-  const { executable, args, cwd, env, control } = launch;
-  const file = (name: string) => join(control.folder, `${name}.json`);
-  try {
-    writeFileSync(file("command"), JSON.stringify({ argv: [executable, ...args], cwd, env: changesIn(env) }));
-    await options.open([executable, "-I", join(options.distFolder, "helper", "terminal_starter.py"), control.folder]);
-    const deadline = Date.now() + START_TIMEOUT_MS;
-    while (!existsSync(file("started"))) {
-      // The starter removes the command as it takes it, so whoever removes it first decides whether it runs.
-      if (Date.now() > deadline || (options.signal.aborted && withdraw(file("command")))) {
-        throw new UserError("The terminal did not start the program; look there for the reason, and try again.");
-      }
-      await sleep(POLL_INTERVAL_MS);
+/** `folder` is a private one, for talking to the starter. Throws UserError when the program did not start. */
+export async function startInTerminal(
+  { executable, args, cwd, env }: Invocation,
+  terminal: TerminalConsole,
+  { folder, distFolder }: { folder: string; distFolder: string },
+): Promise<StartedProgram> {
+  const file = (name: string) => join(folder, `${name}.json`);
+  writeFileSync(file("command"), JSON.stringify({ argv: [executable, ...args], cwd, env: changesIn(env) }));
+  await terminal.open([executable, "-I", join(distFolder, "helper", "terminal_starter.py"), folder]);
+  const deadline = Date.now() + START_TIMEOUT_MS;
+  while (!existsSync(file("started"))) {
+    // The starter removes the command as it takes it, so whoever removes it first decides whether it runs.
+    if (Date.now() > deadline || (terminal.signal.aborted && withdraw(file("command")))) {
+      throw new UserError("The terminal did not start the program; look there for the reason, and try again.");
     }
-  } catch (error) {
-    control.close();
-    throw error;
+    await sleep(POLL_INTERVAL_MS);
   }
   const { pid, starterPid } = JSON.parse(readFileSync(file("started"), "utf8"));
-  return superviseProcess(launch, pid, waitForExit(file("exited"), [pid, starterPid]));
+  return { pid, exited: waitForExit(file("exited"), [pid, starterPid]) };
 }
 
 /** Only what the launch changes, so that the program keeps the terminal's own variables, such as TERM. */

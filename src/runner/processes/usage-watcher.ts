@@ -24,6 +24,7 @@ export class UsageWatcher {
   constructor(
     private readonly table: ProcessTable,
     private readonly tree: ProcessTree,
+    private readonly mainPid: () => number | null,
     private readonly write: (records: RunRecord[]) => void,
   ) {
     this.timer = setTimeout(() => this.look(), FIRST_LOOK_SECONDS * 1000);
@@ -38,7 +39,7 @@ export class UsageWatcher {
 
   private async look(): Promise<void> {
     const began = processorSeconds();
-    const members = await this.tree.refresh();
+    const members = withoutStarters(await this.tree.refresh(), this.mainPid());
     const listing = processorSeconds() - began;
     const shared = await this.readSharedPages(members);
     const reading = processorSeconds();
@@ -73,6 +74,15 @@ export class UsageWatcher {
     this.sharedPages = { readAt: now(), cost: processorSeconds() - began, members: pids.join() };
     return shared;
   }
+}
+
+/** A version manager's shim is a shell script. What runs before the main Python, or above it, is not the program. */
+function withoutStarters(members: ProcessEntry[], mainPid: number | null): ProcessEntry[] {
+  if (mainPid === null) return [];
+  const program = new Map(members.map((member) => [member.pid, member]));
+  let starter = program.get(program.get(mainPid)?.parentPid ?? -1);
+  for (; starter; starter = program.get(starter.parentPid)) program.delete(starter.pid);
+  return [...program.values()];
 }
 
 /** Unlike the clock, this does not count waiting for a core on a busy machine. */

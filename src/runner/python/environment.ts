@@ -6,10 +6,13 @@ export type Environment = Record<string, string>;
 /** The variable that carries the helper's settings to the program and its children. */
 export const CONFIG_VARIABLE = "LEAKLINE_CONFIG";
 
-/** The runner's own environment with `changes` laid over it; null removes a variable. */
-export function environmentWith(changes: Record<string, string | null> = {}): Environment {
+/** `changes` laid over the runner's own environment, or another; null removes a variable. */
+export function environmentWith(
+  changes: Record<string, string | null> = {},
+  base: NodeJS.ProcessEnv = process.env,
+): Environment {
   const env: Environment = {};
-  for (const [name, value] of [...Object.entries(process.env), ...Object.entries(changes)]) {
+  for (const [name, value] of [...Object.entries(base), ...Object.entries(changes)]) {
     // Windows ignores the case of names, and Python puts them in capitals there.
     const key = process.platform === "win32" ? name.toUpperCase() : name;
     if (typeof value === "string") env[key] = value;

@@ -1,6 +1,6 @@
 import { execFileSync } from "node:child_process";
 import { chmodSync, cpSync, readFileSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { beforeEach, describe, expect, it, vi } from "vitest";
 import { ROOT, scratch } from "../../../test/support/cli";
 import { defaultPython } from "../../../test/support/environments";
@@ -36,6 +36,17 @@ it("prefers the active environment, then the folder's, and says what to do with 
   expect(await findPython(folder, { PATH: process.env.PATH ?? "" })).toBe(own);
   expect(await findPython(folder, { VIRTUAL_ENV: active })).toBe(activePython);
 });
+
+it.skipIf(process.platform === "win32")(
+  "takes the Microsoft Store's placeholder only where there is no other",
+  async () => {
+    const folder = scratch({ "Microsoft/WindowsApps/python3": "", "bin/python": "" });
+    const [placeholder, real] = [join(folder, "Microsoft/WindowsApps/python3"), join(folder, "bin/python")];
+    for (const path of [placeholder, real]) chmodSync(path, 0o755);
+    expect(await findPython(folder, { PATH: `${dirname(placeholder)}:${dirname(real)}` })).toBe(real);
+    expect(await findPython(folder, { PATH: dirname(placeholder) })).toBe(placeholder);
+  },
+);
 
 describe("remembered probes", () => {
   it("run again only once a package is installed, or the venv is made anew", async () => {

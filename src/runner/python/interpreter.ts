@@ -29,7 +29,8 @@ export async function findPython(folder: string, env: Environment = environmentW
     name ? resolve(folder, name) : [],
   );
   const names = WINDOWS ? ["python", "python3", "py"] : ["python3", "python"];
-  const found = [...environments.flatMap(pythonsIn), ...names.flatMap((name) => onPath(name, env))].find(isExecutable);
+  const searched = storeAliasesLast(names.flatMap((name) => onPath(name, env)));
+  const found = [...environments.flatMap(pythonsIn), ...searched].find(isExecutable);
   if (found) return found;
   throw new UserError(
     `No Python was found in a virtual environment or on PATH; install Python 3.8 or later, or name one ${HOW_TO_CHOOSE}.`,
@@ -87,6 +88,12 @@ function refuseUnsupported(python: string, { implementation, version }: Interpre
   if (major < 3 || (major === 3 && minor < 8)) {
     throw new UserError(`${python} is Python ${version}, which is too old; name Python 3.8 or later ${HOW_TO_CHOOSE}.`);
   }
+}
+
+/** Windows ships a `python.exe` there that only opens the Microsoft Store, unless Python was installed from it. */
+function storeAliasesLast(paths: string[]): string[] {
+  const isAlias = (path: string) => Number(/[\\/]Microsoft[\\/]WindowsApps[\\/]python3?(\.exe)?$/i.test(path));
+  return paths.toSorted((one, other) => isAlias(one) - isAlias(other));
 }
 
 function pythonsIn(environment: string): string[] {

@@ -1,60 +1,58 @@
 // "Rerun with native stacks": runs the program under memray, which unwinds C and C++ frames, and imports the result.
-import { type ChildProcess, spawn } from "node:child_process";
-import { once } from "node:events";
 import { mkdtemp, readdir, rm } from "node:fs/promises";
 import { tmpdir } from "node:os";
-import { join, resolve } from "node:path";
+import { join } from "node:path";
 import { UserError } from "../../core/user-error";
 import { baseName } from "../../core/wording/units";
 import { memrayToEvidence } from "../../formats/memray";
 import type { LaunchRequest } from "../../protocol/launch";
+import { type ChildConsole, type ExitStatus, type StartedProgram, startChild } from "../processes/child";
 import { endTree } from "../processes/end-tree";
 import { openProcessTable } from "../processes/process-table";
 import { ProcessTree } from "../processes/process-tree";
 import { writeEvidence } from "../store/import-evidence";
+import { refuseIfBeingRecorded } from "../store/recorders";
 import { createRunFile, headerRecord } from "../store/run-file-writer";
-import { environmentWith } from "./environment";
-import { describeInterpreter, findPython, locatePython } from "./interpreter";
 import { readMemrayCapture, requireMemray } from "./memray-reader";
+import { resolveProgram } from "./program";
 
 export interface NativeStacksOptions {
   /** The run file to write. */
   out: string;
   distFolder: string;
-  stdio: "inherit" | "pipe";
-  onSpawn?(child: ChildProcess): void;
+  console?: ChildConsole;
+  stdio?: "pipe";
+  onSpawn?(child: import("node:child_process").ChildProcess): void;
+  onStart?(program: StartedProgram): void;
   /** Ends the program early. What was captured is still imported. */
   signal?: AbortSignal;
 }
 
 export async function recordNativeStacks(request: LaunchRequest, options: NativeStacksOptions): Promise<void> {
-  const cwd = resolve(request.cwd);
-  const env = environmentWith(request.env);
-  const python = request.python ? locatePython(request.python, cwd, env) : await findPython(cwd, env);
-  const target = { python, distFolder: options.distFolder, cwd, env };
-  const { libraryRoots } = await describeInterpreter(target);
+  const { target, interpreter, args } = await resolveProgram(request, options.distFolder);
+  const { python, cwd, env } = target;
   await requireMemray(target);
+  await refuseIfBeingRecorded(options.out);
   // So that an unwritable file is refused before a long run, not after it.
   createRunFile(options.out, [headerRecord(null, null)]);
   const folder = await mkdtemp(join(tmpdir(), "leakline-memray-"));
   try {
-    const program = request.module ? ["-m", request.module] : [resolve(cwd, request.script ?? "")];
     const flags = ["--quiet", "--native", "--follow-fork", "--no-compress", "--output", join(folder, "capture")];
-    const child = spawn(python, ["-m", "memray", "run", ...flags, ...program, ...request.args], {
-      cwd,
-      env,
-      stdio: options.stdio,
-    });
-    options.onSpawn?.(child);
-    await untilEnded(child, folder, options.signal);
+    const underMemray = [...(request.pythonArgs ?? []), "-m", "memray", "run", ...flags, ...args];
+    const started = startChild(
+      { executable: python, args: underMemray, cwd, env },
+      options.console ?? { kind: "pipe", onOutput() {} },
+    );
+    options.onStart?.(started);
+    const status = await untilEnded(started, folder, options.signal);
     const captures = [];
     for (const name of (await readdir(folder)).sort())
       captures.push(await readMemrayCapture(join(folder, name), target));
     if (captures.length === 0) throw new UserError("memray recorded nothing; the program's output says why.");
     const evidence = memrayToEvidence(captures);
-    if (child.exitCode) evidence.notes.push(`The program ended with exit status ${child.exitCode}.`);
+    if (status.code) evidence.notes.push(`The program ended with exit status ${status.code}.`);
     const label = `${baseName(request.script ?? request.module ?? "")} with native stacks`;
-    writeEvidence(evidence, options.out, label, { workspaceFolders: [cwd], libraryRoots });
+    writeEvidence(evidence, options.out, label, { workspaceFolders: [cwd], libraryRoots: interpreter.libraryRoots });
   } catch (error) {
     await rm(options.out, { force: true });
     throw error;
@@ -63,17 +61,18 @@ export async function recordNativeStacks(request: LaunchRequest, options: Native
   }
 }
 
-async function untilEnded(child: ChildProcess, marker: string, signal: AbortSignal | undefined): Promise<void> {
+async function untilEnded({ pid, exited }: StartedProgram, marker: string, signal?: AbortSignal): Promise<ExitStatus> {
   const table = openProcessTable();
   let ending: Promise<void> | undefined;
   const end = () => {
-    if (table && child.pid !== undefined) ending = endTree(new ProcessTree(table, child.pid, marker));
+    if (table) ending = endTree(new ProcessTree(table, pid, marker));
   };
   if (signal?.aborted) end();
   signal?.addEventListener("abort", end);
   try {
-    await once(child, "exit");
+    const status = await exited;
     await ending;
+    return status;
   } finally {
     signal?.removeEventListener("abort", end);
   }

@@ -3,12 +3,14 @@ import { createReadStream, createWriteStream } from "node:fs";
 import { appendFile } from "node:fs/promises";
 import { pipeline } from "node:stream/promises";
 import { type EvidenceInput, type ImportOptions, importEvidence } from "../store/import-evidence";
+import { refuseIfBeingRecorded } from "../store/recorders";
 import { readRunFiles } from "../store/run-file";
 
 export { recordNativeStacks } from "../python/memray";
 
 /** From other tools' output. Throws UserError. */
 export async function importRun(inputs: EvidenceInput[], options: ImportOptions): Promise<void> {
+  await refuseIfBeingRecorded(options.out);
   await importEvidence(inputs, options);
 }
 

@@ -27,7 +27,9 @@ export async function isBeingRecorded(runFile: string): Promise<boolean> {
   if (!stats?.isFile() || Date.now() - stats.mtimeMs > SILENCE_MS) return false;
   const { launcher, hasExited, helpers } = await readRoster(runFile);
   if (hasExited || launcher?.host !== hostname() || typeof launcher.pid !== "number") return false;
-  return [launcher.pid, ...helpers.values()].some(isRunning);
+  // In a container that has been started anew, an earlier launcher may have had our pid.
+  const isEarlierLife = launcher.pid === process.pid && stats.mtimeMs < performance.timeOrigin;
+  return !isEarlierLife && [launcher.pid, ...helpers.values()].some(isRunning);
 }
 
 export async function refuseIfBeingRecorded(runFile: string): Promise<void> {

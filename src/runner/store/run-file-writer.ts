@@ -1,4 +1,4 @@
-import { appendFileSync, closeSync, constants, openSync, readSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { version } from "../../../package.json";
 import type { Command } from "../../core/model/run";
@@ -57,23 +57,6 @@ export function cannotWrite(path: string, error: unknown): UserError {
   return new UserError(
     `Cannot write the run file ${path} (${reasonFor(error)}); choose a folder that you can write to.`,
   );
-}
-
-/** False on a full disk or a deleted file, which the program must outlive. */
-export function appendRecords(path: string, records: readonly RunRecord[]): boolean {
-  if (records.length === 0) return true;
-  try {
-    // Without O_CREAT: a deleted run must not come back with no header.
-    const file = openSync(path, constants.O_WRONLY | constants.O_APPEND);
-    try {
-      appendFileSync(file, encodeRecords(records));
-    } finally {
-      closeSync(file);
-    }
-    return true;
-  } catch {
-    return false;
-  }
 }
 
 function isReplaceable(path: string): boolean {

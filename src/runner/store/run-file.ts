@@ -53,7 +53,8 @@ export function followRunFile(
       await tail.feed(reader);
       if (tail.offset > before && reader.run) onGrow(reader.run);
     } catch (error) {
-      if (tail.offset === 0 && !closing && errorCode((error as Error).cause) === "ENOENT") return;
+      // One that is removed during its recording comes back.
+      if (!closing && errorCode((error as Error).cause) === "ENOENT") return;
       failed = true;
       onError(error as Error);
     }

@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 class Control:
     """Answers the launcher through files in a private folder, so the program holds no descriptor of ours."""
 
-    def __init__(self, config: Config | str | None) -> None:
+    def __init__(self, config: Config) -> None:
         self.handlers: dict[str, Callable[[dict[str, Any]], dict[str, Any]]] = {}
-        self._config = config if isinstance(config, Config) else Config({"runFile": "", "controlFolder": config})
+        self._config = config
         self.restart_after_fork()
 
     def restart_after_fork(self) -> None:

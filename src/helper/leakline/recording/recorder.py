@@ -22,8 +22,8 @@ encode_json = JSONEncoder(separators=(",", ":"), check_circular=False).encode
 class Recorder:
     """Appends one process's records to the run file. docs/run-file.md describes them."""
 
-    def __init__(self, config: Config | str, files: SourceFiles, process: dict[str, Any]) -> None:
-        self._journal = Journal(config if isinstance(config, Config) else Config({"runFile": config}))
+    def __init__(self, config: Config, files: SourceFiles, process: dict[str, Any]) -> None:
+        self._journal = Journal(config)
         self._files = files
         # The wall clock lines up several hosts, and the monotonic one keeps it from jumping.
         self._clock_offset = time() - monotonic()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import os
 import shutil
 import uuid
@@ -10,7 +11,9 @@ from typing import Any
 
 from ..config import VARIABLE, Config
 from ..start import start_session
+from ..system.file_access import append_to_file
 from .probes import probe_settings
+from .run_file import encode
 from .usage import UsageWatcher
 
 #: Keeps one reply small enough not to stall a scheduler.
@@ -29,7 +32,7 @@ class Attachment:
         self.name = path.name
         self._path = path
         path.write_bytes(b"")
-        self._watcher = UsageWatcher(path, os.getpid())
+        self._watcher = UsageWatcher(os.getpid(), self._append)
         self._session = start_session(Config(settings))
         self._session.pollers.append(self._watcher.poll)
 
@@ -49,3 +52,7 @@ class Attachment:
     def discard(self) -> None:
         self.finish()
         shutil.rmtree(self._path.parent, ignore_errors=True)
+
+    def _append(self, records: list[dict[str, Any]]) -> None:
+        with contextlib.suppress(OSError):
+            append_to_file(str(self._path), bytearray(b"".join(map(encode, records))))

@@ -8,13 +8,13 @@ import os
 import signal
 import subprocess
 import sys
-import time
 import zipfile
 from pathlib import Path
 from typing import NoReturn
 
 from ..config import VARIABLE
 from . import run_file
+from .journal import Journal
 from .options import Options, parse_options
 from .probes import probe_settings, tracer_variables
 from .signals import SignalRelay, end_as
@@ -25,13 +25,15 @@ from .user_error import UserError
 #: As Python's own, for a bad option or a missing script.
 USER_ERROR = 2
 TICK_SECONDS = 0.05
+#: Once a second thread has run, as ours does, a forked child would abort on first using an Objective-C class.
+PLATFORM_VARIABLES = {"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"} if sys.platform == "darwin" else {}
 
 
 def main(archive: str, words: list[str]) -> NoReturn:
     try:
         status = _record(archive, words)
     except UserError as error:
-        print(f"leakline: {error}", file=sys.stderr)
+        _say(str(error))
         status = USER_ERROR
     except KeyboardInterrupt:
         status = -signal.SIGINT
@@ -47,21 +49,29 @@ def _record(archive: str, words: list[str]) -> int:
     folder = unpack(archive)
     settings = probe_settings(folder, options.engine)
     path = run_file.choose_path(options.out, options.module or Path(options.script or "").stem or "run")
-    run_file.create(path, release, options.script and os.path.abspath(options.script), options.module, options.args)
+    script = options.script and os.path.abspath(options.script)
+    journal = Journal(path, run_file.header(release, script, options.module, options.args), _say)
 
     # config.py describes these.
-    settings.update(runFile=str(path), step=options.step, cacheFolder=str(folder / "bytecode"))
-    settings.update(launcherPid=os.getpid(), ownPackages=options.own_package)
+    settings.update(runFile=str(path), spoolFolder=str(journal.spool.folder), cacheFolder=str(folder / "bytecode"))
+    settings.update(launcherPid=os.getpid(), step=options.step, ownPackages=options.own_package)
     search_path = os.pathsep.join(filter(None, [str(folder / "helper" / "boot"), os.environ.get("PYTHONPATH")]))
     added = {**tracer_variables(settings), "PYTHONPATH": search_path, VARIABLE: json.dumps(settings)}
-    status = _supervise(_command_line(options), {**os.environ, **added}, path)
-
-    killer = _signal_name(-status) if status < 0 else None
-    run_file.append(path, [{"type": "exit", "t": time.time(), "code": None if killer else status, "signal": killer}])
+    ending = None
+    try:
+        status = _supervise(_command_line(options), {**PLATFORM_VARIABLES, **os.environ, **added}, journal)
+        ending = {"code": None, "signal": _signal_name(-status)} if status < 0 else {"code": status}
+    finally:
+        path = journal.finish(ending)
     if not options.quiet:
         with contextlib.suppress(OSError):
             print(f"Leakline recorded {path}. Open it in VS Code, or with `leakline report`.", file=sys.stderr)
     return status
+
+
+def _say(message: str) -> None:
+    with contextlib.suppress(OSError):
+        print(f"leakline: {message}", file=sys.stderr)
 
 
 def _command_line(options: Options) -> list[str]:
@@ -73,16 +83,17 @@ def _command_line(options: Options) -> list[str]:
     return [sys.executable, *flags, *program, *options.args]
 
 
-def _supervise(command: list[str], environment: dict[str, str], path: Path) -> int:
+def _supervise(command: list[str], environment: dict[str, str], journal: Journal) -> int:
     with contextlib.closing(SignalRelay()) as signals:
         # MPI launchers talk to a rank through a descriptor that it inherits.
         program = subprocess.Popen(command, env=environment, close_fds=False)
-        watcher = UsageWatcher(path, program.pid)
+        watcher = UsageWatcher(program.pid, journal.append)
         while program.returncode is None:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 program.wait(TICK_SECONDS)
             signals.relay_to(program)
             watcher.poll()
+            journal.poll()
         watcher.flush()
         return program.returncode
 

@@ -16,7 +16,6 @@ import io
 import os
 import sys
 import threading
-import time
 import uuid
 import warnings
 import zipfile
@@ -51,8 +50,8 @@ def record(client: Any, out: str | os.PathLike[str], *, engine: str = "auto", st
 class Recording:
     def __init__(self, client: Any, path: Path, engine: str, step: str | None) -> None:
         archive = os.path.dirname(os.path.abspath(__file__))
-        options, self._run_file = _import_from(
-            os.path.join(archive, "helper"), "leakline_client", "options", "run_file"
+        options, run_file, journal = _import_from(
+            os.path.join(archive, "helper"), "leakline_client", "options", "run_file", "journal"
         )
         if client.asynchronous:
             raise ValueError("Leakline needs a synchronous Dask client; make one with Client(address).")
@@ -68,10 +67,12 @@ class Recording:
 
         script = getattr(sys.modules["__main__"], "__file__", None)
         program = (os.path.abspath(script), None, sys.argv[1:]) if script else (None, "distributed", [])
-        self._run_file.create(path, zipfile.ZipFile(io.BytesIO(plugin.archive)).read("release").decode(), *program)
+        release = zipfile.ZipFile(io.BytesIO(plugin.archive)).read("release").decode()
+        self._journal = journal.Journal(path, run_file.header(release, *program), warnings.warn)
         try:
             client.register_plugin(plugin, name=PLUGIN_NAME)
         except Exception:
+            self._journal.finish(None)
             client.unregister_worker_plugin(PLUGIN_NAME)
             raise
         self._fetcher = threading.Thread(target=self._keep_fetching, name="leakline", daemon=True)
@@ -82,13 +83,15 @@ class Recording:
         if not self._stopping.is_set():
             self._stopping.set()
             self._fetcher.join()
+            ending = None
             try:
                 self._client.run(_finish, self._token, on_error="ignore")
                 self._fetch()
                 self._client.unregister_worker_plugin(PLUGIN_NAME)
-                self._run_file.append(self.path, [{"type": "exit", "t": time.time(), "code": 0}])
+                ending = {"code": 0}
             except Exception as error:  # It must not hide the program's own error, which may be why the cluster went.
                 warnings.warn(f"Leakline lost the cluster ({error!r}); {self.path} ends early.", stacklevel=2)
+            self.path = self._journal.finish(ending)
         return self.path
 
     def __enter__(self) -> Recording:
@@ -110,10 +113,10 @@ class Recording:
             more = False
             replies = self._client.run(_read, self._token, dict(self._offsets), on_error="ignore")
             for name, lines, is_all in filter(None, replies.values()):
-                with open(self.path, "ab") as file:
-                    file.write(b"\n" + lines if lines else b"")
+                self._journal.append_lines(lines)
                 self._offsets[name] = self._offsets.get(name, 0) + len(lines)
                 more = more or not is_all
+        self._journal.poll()
 
 
 class RecorderPlugin(WorkerPlugin):  # type: ignore[misc]

@@ -1,20 +1,26 @@
-"""The records that a launcher writes, and the name of its file."""
+"""The name of a run file, and its start."""
 
 from __future__ import annotations
 
 import contextlib
 import json
 import os
+import re
 import socket
 import sys
+import tempfile
 import time
 from pathlib import Path
 from typing import Any
 
+from ..system.liveness import is_running
 from .user_error import UserError
 
 FORMAT_VERSION = 2
 SUFFIX = ".leakline"
+ROSTER_LINE = re.compile(rb'{"type":"(header|process|end|exit)"')
+#: Longer than the longest gap between two records. After it, a live pid is taken to be another process's.
+SILENCE_SECONDS = 15 * 60
 
 #: The rank and the number of ranks, as torchrun, Open MPI, MPICH and Slurm give them.
 RANK_VARIABLES = (
@@ -39,33 +45,60 @@ def choose_path(out: str | None, program: str) -> Path:
     return Path(out).absolute()
 
 
-def create(path: Path, release: str, script: str | None, module: str | None, args: list[str]) -> None:
+def header(release: str, script: str | None, module: str | None, args: list[str]) -> bytes:
     command = {"python": sys.executable, "script": script, "module": module, "args": args, "cwd": os.getcwd()}
-    header = {"type": "header", "format": "leakline", "version": FORMAT_VERSION, "t": time.time()}
+    start = {"type": "header", "format": "leakline", "version": FORMAT_VERSION, "t": time.time()}
+    launcher = {"host": socket.gethostname(), "pid": os.getpid()}
+    return encode({**start, "recordedBy": release, "command": command, "launcher": launcher})
+
+
+def create(path: Path, header: bytes) -> None:
     try:
-        if path.is_file() and not _is_replaceable(path):
+        if path.exists() and not (path.is_file() and _is_replaceable(path)):
             raise UserError(f"{path} is not a run file, and would be overwritten; choose another name with --out.")
+        if path.exists() and _is_being_recorded(path):
+            raise UserError(f"{path} is in use by a run that is still going; wait for it, or choose another name.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_bytes(_encode({**header, "recordedBy": release, "command": command}))
+        path.write_bytes(header)
     except OSError as error:
         raise UserError(f"Cannot write {path}: {error.strerror}; choose another folder with --out.") from None
 
 
-def append(path: Path, records: list[dict[str, Any]]) -> None:
-    """One write, whose leading newline ends a line that a killed writer left. A full disk must not end the job."""
-    if records:
-        with contextlib.suppress(OSError), open(path, "ab", buffering=0) as file:
-            file.write(b"\n" + b"".join(map(_encode, records)))
+def reserve(folder: Path, wanted: Path) -> Path:
+    """A new, empty run file with a name like the one that cannot be had."""
+    descriptor, path = tempfile.mkstemp(SUFFIX, f"{wanted.stem}-", folder)
+    os.close(descriptor)
+    return Path(path)
+
+
+def encode(record: dict[str, Any]) -> bytes:
+    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
+
+
+def _is_being_recorded(path: Path) -> bool:
+    """By a launcher on this host, or by a program that has outlived it, as in runner/store/recorders.ts."""
+    if time.time() - path.stat().st_mtime > SILENCE_SECONDS:
+        return False
+    pids: dict[str, int] = {}
+    with open(path, "rb") as file:
+        for line in filter(ROSTER_LINE.match, file):
+            with contextlib.suppress(ValueError, KeyError, TypeError):
+                record = json.loads(line)
+                kind, launcher = record["type"], record.get("launcher")
+                if kind == "exit" or (kind == "header" and (not launcher or launcher["host"] != socket.gethostname())):
+                    return False
+                if kind == "end":
+                    del pids[record["p"]]
+                else:
+                    pids[record.get("p", "")] = int((launcher or record)["pid"])
+    # In a container that has been started anew, an earlier launcher may have had our pid.
+    return pids.get("") != os.getpid() and any(map(is_running, pids.values()))
 
 
 def _is_replaceable(path: Path) -> bool:
     with open(path, "rb") as file:
         start = file.read(16)
     return b'{"type":"header"'.startswith(start)
-
-
-def _encode(record: dict[str, Any]) -> bytes:
-    return json.dumps(record, separators=(",", ":")).encode() + b"\n"
 
 
 def _rank() -> tuple[int | None, bool]:

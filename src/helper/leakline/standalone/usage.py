@@ -3,11 +3,10 @@
 from __future__ import annotations
 
 import socket
-from pathlib import Path
 from time import monotonic, thread_time, time
-from typing import Any
+from typing import Any, Callable
 
-from . import proc, run_file
+from . import proc
 
 #: Readings are kept this share of the run's age apart, so ten times the length adds about a hundred of them.
 AGE_SHARE = 1 / 50
@@ -18,8 +17,8 @@ NEW_PEAK_FACTOR = 1.05
 
 
 class UsageWatcher:
-    def __init__(self, path: Path, root: int) -> None:
-        self._path = path
+    def __init__(self, root: int, write: Callable[[list[dict[str, Any]]], None]) -> None:
+        self._write = write
         self._tree = proc.ProcessTree(root)
         self._host = socket.gethostname()
         self._started = self._look_due = self._write_due = self._shared_pages_due = monotonic()
@@ -41,7 +40,7 @@ class UsageWatcher:
 
         ended = [record for record in self._unwritten if record["pid"] not in pids]
         if is_due or pids != self._pids or total > self._peak * NEW_PEAK_FACTOR:
-            run_file.append(self._path, ended + records)
+            self._write(ended + records)
             # A fork or an exit changes every sharer's part, so the next look reads the shared pages.
             self._write_due = now + gap if pids == self._pids else now
             self._peak, records = max(self._peak, total), []
@@ -54,5 +53,5 @@ class UsageWatcher:
         self._look_due = now + max(0.1, min(gap, 1), min(rest, 10))
 
     def flush(self) -> None:
-        run_file.append(self._path, self._unwritten)
+        self._write(self._unwritten)
         self._unwritten = []

@@ -13,9 +13,11 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterator
 
-# Where each cgroup version is mounted, its files for limit and use, and the statistic for droppable file pages.
-_CGROUP_V2 = ("sys/fs/cgroup", "memory.max", "memory.current", b"inactive_file")
-_CGROUP_V1 = ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", b"total_inactive_file")
+# Where each cgroup version is mounted, its files for limit and use, and how its statistics' names begin.
+_CGROUP_V2 = ("sys/fs/cgroup", "memory.max", "memory.current", b"")
+_CGROUP_V1 = ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_bytes", b"total_")
+#: The kernel drops cached file pages before it kills, even those in recent use.
+_RECLAIMABLE = (b"inactive_file", b"active_file")
 
 
 def memory_limit(root: str = "/") -> dict[str, Any] | None:
@@ -37,7 +39,7 @@ def _cgroup_limits(root: str) -> Iterator[tuple[int, int, str]]:
         _, controllers, group = entry.split(":", 2)
         if controllers and "memory" not in controllers.split(","):
             continue
-        mount, limit_file, usage_file, droppable = _CGROUP_V1 if controllers else _CGROUP_V2
+        mount, limit_file, usage_file, scope = _CGROUP_V1 if controllers else _CGROUP_V2
         # A limit may be set on any ancestor, and a container sees its own group at the top.
         parts = group.rstrip("/").split("/")
         for depth in range(len(parts), 0, -1):
@@ -46,7 +48,8 @@ def _cgroup_limits(root: str) -> Iterator[tuple[int, int, str]]:
             # No limit reads "max" in version 2, and nearly 2**63 in version 1.
             if limit.isdigit() and int(limit) < 1 << 60:
                 words = (read_file(folder + "memory.stat") or b"").split()
-                cache = int(dict(zip(words[::2], words[1::2])).get(droppable, 0))
+                statistics = dict(zip(words[::2], words[1::2]))
+                cache = sum(int(statistics.get(scope + name, 0)) for name in _RECLAIMABLE)
                 yield int(limit), max(0, int(read_file(folder + usage_file) or 0) - cache), "cgroup"
 
 
@@ -56,9 +59,22 @@ def _machine_limit(root: str) -> Iterator[tuple[int, int, str]]:
     platform: str = sys.platform
     if total:
         yield total, total - (kilobyte_field(meminfo, b"MemAvailable") or total), "machine"
-    elif platform == "darwin":
-        yield os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"), 0, "machine"
+    elif platform == "darwin" and ctypes is not None:
+        yield from _darwin_limit(ctypes.PyDLL(None))
     elif platform == "win32" and ctypes is not None:
         status = (ctypes.c_uint64 * 8)(64)  # MEMORYSTATUSEX: its length, then total and available memory
         if getattr(ctypes, "WinDLL")("kernel32").GlobalMemoryStatusEx(status):  # noqa: B009
             yield status[1], status[1] - status[2], "machine"
+
+
+def _darwin_limit(system: Any) -> Iterator[tuple[int, int, str]]:
+    """Counted as Activity Monitor counts "Memory Used": programs' own pages, wired ones and the compressor's."""
+    host_vm_info64, pages = 4, (ctypes.c_uint32 * 38)()  # struct vm_statistics64 of <mach/vm_statistics.h>
+    if system.host_statistics64(system.mach_host_self(), host_vm_info64, pages, (ctypes.c_uint32 * 1)(len(pages))) == 0:
+        wired, purgeable, compressor, internal = pages[3], pages[22], pages[32], pages[35]
+        page_size = os.sysconf("SC_PAGE_SIZE")
+        yield (
+            os.sysconf("SC_PHYS_PAGES") * page_size,
+            (internal - purgeable + wired + compressor) * page_size,
+            "machine",
+        )

@@ -1,0 +1,96 @@
+// Looks after a started program until it ends.
+import type { Exit } from "../core/model/run";
+import { UserError } from "../core/user-error";
+import type { Launch } from "./launch";
+import type { StartedProgram } from "./processes/child";
+import type { RequestLimits } from "./processes/control-channel";
+import { endTree, endWindowsTrees } from "./processes/end-tree";
+import { openProcessTable } from "./processes/process-table";
+import { ProcessTree } from "./processes/process-tree";
+import { UsageWatcher } from "./processes/usage-watcher";
+import { explainStartFailure } from "./python/start-failure";
+import { recordingPids } from "./store/recorders";
+import { now } from "./store/run-file-writer";
+
+const INSPECT_LIMITS = { pickUpMs: 30_000, answerMs: 120_000 };
+const FINISH_LIMITS = { pickUpMs: 3000, answerMs: 30_000 };
+
+export interface Supervision {
+  /** Settles once the run file is whole. */
+  ended: Promise<Ending>;
+  /** Has every followed process take a snapshot and look for holders. Throws UserError if none did. */
+  inspect(): Promise<void>;
+  /** Keeps the results, and leaves no process of the tree. */
+  cancel(): Promise<void>;
+}
+
+export interface Ending {
+  exit: Exit;
+  /** Another than the recording began with, if that one could not be kept. */
+  runFile: string;
+  /** A sentence with the cause and the cure, if the program never started. */
+  startFailure: string | null;
+  /** The same, if records were lost or the run file could not be written. */
+  recordingFailure: string | null;
+}
+
+export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supervision {
+  const { spool, journal, control } = launch;
+  const table = openProcessTable();
+  const tree = table && new ProcessTree(table, pid, control.folder);
+  const watcher =
+    tree &&
+    new UsageWatcher(
+      table,
+      tree,
+      () => spool.mainPid(),
+      (records) => journal.append(records),
+    );
+  let cancelling: Promise<void> | undefined;
+  let over = false;
+
+  /** Returns how many answered. */
+  async function askHelpers(command: string, limits: RequestLimits): Promise<number> {
+    const pids = await recordingPids(journal.path);
+    const replies = await Promise.allSettled(pids.map((helper) => control.request(helper, { command }, limits)));
+    return replies.filter((reply) => reply.status === "fulfilled").length;
+  }
+
+  async function finishAndEnd(): Promise<void> {
+    // Noted first, so that children are known even if their parent ends while the helpers finish.
+    await tree?.refresh();
+    await askHelpers("finish", FINISH_LIMITS);
+    await (tree ? endTree(tree) : endWindowsTrees([pid]));
+  }
+
+  const ended = exited.then(async (status): Promise<Ending> => {
+    const t = now();
+    over = true;
+    await cancelling;
+    const ending = { ...status, cancelled: cancelling !== undefined };
+    journal.append(watcher?.stop() ?? []);
+    const { runFile, failure } = journal.finish(t, ending);
+    launch.close();
+    const exit = { time: t - launch.startedAt, ...ending };
+    const startFailure = await explainStartFailure(launch.program, launch.command, exit);
+    return { exit, runFile, startFailure, recordingFailure: failure };
+  });
+
+  return {
+    ended,
+    async inspect() {
+      const answered = await askHelpers("inspect", INSPECT_LIMITS);
+      if (!over) journal.flush();
+      if (answered > 0) return;
+      throw new UserError(
+        over
+          ? "The program has ended, so there is nothing to inspect; run it again."
+          : "The program did not answer, as when it is starting or deep in native code; try again in a moment.",
+      );
+    },
+    async cancel() {
+      if (!over) cancelling ??= finishAndEnd();
+      await ended;
+    },
+  };
+}
