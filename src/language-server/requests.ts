@@ -59,11 +59,7 @@ export function answerRequests(
     return recordNativeStacks(request, {
       out,
       distFolder,
-      stdio: "pipe",
-      onSpawn({ stdin, stdout, stderr }) {
-        stdin?.end();
-        for (const stream of [stdout, stderr]) stream?.setEncoding("utf8").on("data", onOutput);
-      },
+      console: { kind: "pipe", onOutput },
       signal: cancellation.signal,
     });
   });

@@ -14,8 +14,6 @@ export interface Headline {
   summary: string;
 }
 
-const OUTCOMES_OF_A_COMPARISON: Outcome[] = ["fixed", "absent", "unconfirmed"];
-
 export function headlineOf(report: Report, comparison?: Comparison | null): Headline {
   const outcome = outcomeOf(report, comparison);
   const ending = endingOf(report);
@@ -24,7 +22,7 @@ export function headlineOf(report: Report, comparison?: Comparison | null): Head
   return {
     outcome,
     text: [lead, peakOf(report, comparison)].filter(Boolean).join(" · "),
-    summary: comparison && OUTCOMES_OF_A_COMPARISON.includes(outcome) ? comparison.summary : report.summary,
+    summary: [report.summary, comparison?.summary].filter(Boolean).join(" "),
   };
 }
 
