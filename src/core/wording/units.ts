@@ -46,20 +46,19 @@ export function formatDuration(seconds: number): string {
 }
 
 /** `+28 B / iteration`; with no loop `+1.2 KiB / s`; with no rate `+9.8 MiB`. */
-export function formatRate(growth: PhaseGrowth): string {
-  if (growth.bytesPerIteration !== null)
-    return `${formatByteChange(growth.bytesPerIteration)} / ${growth.per ?? "iteration"}`;
+export function formatRate(growth: PhaseGrowth, per: string = growth.per ?? "iteration"): string {
+  if (growth.bytesPerIteration !== null) return `${formatByteChange(growth.bytesPerIteration)} / ${per}`;
   if (growth.bytesPerSecond !== null) return `${formatByteChange(growth.bytesPerSecond)} / s`;
   return formatByteChange(growth.bytes);
 }
 
 /** `+1 block, +28 B / iteration · +820 KiB in all`. A buffer that grows in place has no blocks to speak of. */
-export function formatGrowth(growth: PhaseGrowth): string {
+export function formatGrowth(growth: PhaseGrowth, per?: string): string {
   const blockRate = growth.blocksPerIteration ?? growth.blocksPerSecond;
   if (growth.bytesPerIteration === null && growth.bytesPerSecond === null) return formatByteChange(growth.bytes);
   if (blockRate === null || blockRate < 0.005)
-    return `${formatRate(growth)} · ${formatByteChange(growth.bytes)} in all`;
-  return `+${formatQuantity(blockRate, "block")}, ${formatRate(growth)} · ${formatByteChange(growth.bytes)} in all`;
+    return `${formatRate(growth, per)} · ${formatByteChange(growth.bytes)} in all`;
+  return `+${formatQuantity(blockRate, "block")}, ${formatRate(growth, per)} · ${formatByteChange(growth.bytes)} in all`;
 }
 
 /** The last part of a path from any platform. */
