@@ -113,7 +113,7 @@ describe.skipIf(!onPosix)("leakline.pyz and signals", () => {
     });
     const closed = once(launcher, "close");
     const printed = (text: string) => expect.poll(() => output, { timeout: 120_000 }).toContain(text);
-    await printed("ready");
+    await printed("ready\n");
     return { pid: launcher.pid as number, closed, printed, output: () => output, runFile: join(cwd, "run.leakline") };
   }
 
@@ -132,7 +132,7 @@ describe.skipIf(!onPosix)("leakline.pyz and signals", () => {
       "input()",
     ]);
     process.kill(-pid, "SIGUSR1");
-    await printed("warned");
+    await printed("warned\n");
     process.kill(pid, "SIGTERM");
     expect(await closed).toEqual([5, null]);
     expect(output()).toBe("ready\nwarned\n");

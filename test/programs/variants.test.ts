@@ -30,9 +30,9 @@ it("runs a matrix, and prints the table alone on standard output", async () => {
     ["large, --fixed", "no-leak", 0],
   ]);
   expect(comparisons.map((each: { changes: { change: string }[] }) => each.changes[0].change)).toEqual([
-    "fixed",
+    "absent",
     "larger",
-    "fixed",
+    "absent",
   ]);
   const again = await leakline(["compare", "--json", ...runs.map((run: VariantRow) => run.runFile)]);
   expect(JSON.parse(again.stdout).runs).toEqual(runs);

@@ -20,9 +20,7 @@ export interface NativeStacksOptions {
   /** The run file to write. */
   out: string;
   distFolder: string;
-  console?: ChildConsole;
-  stdio?: "pipe";
-  onSpawn?(child: import("node:child_process").ChildProcess): void;
+  console: ChildConsole;
   onStart?(program: StartedProgram): void;
   /** Ends the program early. What was captured is still imported. */
   signal?: AbortSignal;
@@ -39,10 +37,7 @@ export async function recordNativeStacks(request: LaunchRequest, options: Native
   try {
     const flags = ["--quiet", "--native", "--follow-fork", "--no-compress", "--output", join(folder, "capture")];
     const underMemray = [...(request.pythonArgs ?? []), "-m", "memray", "run", ...flags, ...args];
-    const started = startChild(
-      { executable: python, args: underMemray, cwd, env },
-      options.console ?? { kind: "pipe", onOutput() {} },
-    );
+    const started = startChild({ executable: python, args: underMemray, cwd, env }, options.console);
     options.onStart?.(started);
     const status = await untilEnded(started, folder, options.signal);
     const captures = [];
