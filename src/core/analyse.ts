@@ -12,6 +12,7 @@ import { TimelineBuilder } from "./growth/timeline";
 import { harmlessGrowthNotes, untracedTrend } from "./growth/untraced";
 import { judge, outOfMemoryOf } from "./growth/verdict";
 import { censusOf } from "./holders/explain";
+import { largestHoldersOf } from "./holders/largest";
 import type { Analysis } from "./model/charts";
 import type { Report, RunFacts } from "./model/report";
 import type { Run } from "./model/run";
@@ -91,6 +92,7 @@ function study(run: Run) {
     devices: devices.devices,
     compilations: devices.compilations,
     census: censusOf(run),
+    largestHolders: largestHoldersOf(run),
     notes: [
       ...run.notes,
       ...(leading && loop ? earlierLoopNotes(leading.process, loop, run.stacks) : []),

@@ -73,6 +73,7 @@ export function reportWith(findings: Finding[], rest: Partial<Report> = {}, run:
     devices: [],
     compilations: [],
     census: null,
+    largestHolders: null,
     notes: [],
     ...rest,
     run: {

@@ -1,7 +1,7 @@
 // The conclusions about a run. `report --json` prints a Report, so fields are added and never changed.
 import type { Compilations, DeviceSummary } from "./device-sample";
 import type { Fate } from "./ending";
-import type { Census, Holder, TypeGrowth } from "./holder";
+import type { Census, Holder, LargestHolders, TypeGrowth } from "./holder";
 import type { PhaseSummary } from "./phase";
 import type { ProcessSummary } from "./processes";
 import type { Command, Exit, MemoryKind, SourceFile } from "./run";
@@ -34,6 +34,8 @@ export interface Report extends Fate {
   devices: DeviceSummary[];
   compilations: Compilations[];
   census: Census | null;
+  /** What is big, whether or not it grows. */
+  largestHolders: LargestHolders | null;
   /** Sentences that qualify the verdict or explain memory that is no leak. */
   notes: string[];
   run: RunFacts;
