@@ -1,4 +1,5 @@
 import { compareVariants, type VariantResult, variantCells, variantRow } from "../core/comparison/variant-table";
+import { mainSiteOf } from "../core/wording/finding-names";
 import { formatSite } from "../core/wording/units";
 import { variantsToMarkdown } from "../formats/markdown";
 import { withoutControls } from "../formats/plain-text";
@@ -26,7 +27,7 @@ function asText(results: VariantResult[]): string[] {
     `${after} against ${before}: ${summary}`,
     ...changes.map((change) => {
       const finding = change.after ?? change.before;
-      const site = finding?.userSite ?? finding?.sites[0];
+      const site = finding && mainSiteOf(finding);
       return `  ${site ? formatSite(site) : "the whole process"} (${finding?.memory})  ${change.text}`;
     }),
   ]);

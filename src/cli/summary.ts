@@ -1,15 +1,41 @@
 // A report as people read it in a terminal. `--json` and `--html` have all that is left out here.
 import { sep } from "node:path";
+import { type Outcome, outcomeOf } from "../core/comparison/outcome";
 import { failureOf } from "../core/comparison/variant-table";
-import type { Finding, OutOfMemory, Report, Verdict } from "../core/model/report";
+import type { Finding, OutOfMemory, Report } from "../core/model/report";
 import type { Site } from "../core/model/stacks";
+import { mainSiteOf } from "../core/wording/finding-names";
+import { describeLargestHolders } from "../core/wording/holders";
+import {
+  amountOf,
+  callChain,
+  describeMainPhase,
+  growthPerCall,
+  handlersOf,
+  leadingFinding,
+  peakLeads,
+  phaseOf,
+  trendWord,
+  typeRate,
+} from "../core/wording/overview";
+import { formatShare } from "../core/wording/peak";
 import { formatBytes, formatCount, formatDuration, formatGrowth, formatQuantity } from "../core/wording/units";
 import { Page, type PageOptions, type Style } from "./page";
 import { write } from "./terminal";
 
-const SHOWN = { leaks: 5, sites: 4, types: 3, others: 4, processes: 8, devices: 8, compilations: 3 };
+const SHOWN = {
+  leaks: 5,
+  sites: 4,
+  types: 3,
+  others: 5,
+  holders: 4,
+  handlers: 5,
+  processes: 8,
+  devices: 8,
+  compilations: 3,
+};
 const WIDEST = 110;
-const VERDICT_STYLES: Record<Verdict, Style> = { leak: "red", "no-leak": "green", inconclusive: "yellow" };
+const STYLES: Partial<Record<Outcome, Style>> = { died: "red", crashed: "red", leak: "red", "no-leak": "green" };
 
 export interface SummaryExtras {
   /** Where a new recording was put. */
@@ -27,13 +53,22 @@ export function summaryOf(report: Report, { runFile, changedFiles = [] }: Summar
   const page = new Page(options);
   // Sets the summary apart from the program's own output.
   if (runFile) page.gap();
-  page.add(report.summary, { lead: `Leakline [${report.verdict}] `, style: VERDICT_STYLES[report.verdict] });
-  if (report.outOfMemory) addOutOfMemory(page, report.outOfMemory);
+  const outcome = outcomeOf(report);
+  const word = outcome === "died" || outcome === "crashed" ? outcome : report.verdict;
+  page.add(report.summary, { lead: `Leakline [${word}] `, style: STYLES[outcome] ?? "yellow" });
+  if (report.outOfMemory && !report.death) addOutOfMemory(page, report.outOfMemory);
+  if (peakLeads(report)) addPeak(page, report);
 
   const leaks = report.findings.filter((finding) => finding.trend === "leak");
-  for (const leak of leaks.slice(0, SHOWN.leaks)) addLeak(page, leak, report);
+  const explained = leaks.length > 0 || !report.run.command ? leaks : [leadingFinding(report) ?? []].flat();
+  for (const finding of explained.slice(0, SHOWN.leaks)) addFinding(page, finding, report);
   if (leaks.length > SHOWN.leaks) page.heading(`And ${formatQuantity(leaks.length - SHOWN.leaks, "smaller leak")}.`);
-  addOtherFindings(page, report);
+  addHandlers(page, report);
+  addOtherFindings(
+    page,
+    report.findings.filter((finding) => !explained.includes(finding)),
+    report,
+  );
   addCompilations(page, report);
   addDevices(page, report);
   addProcesses(page, report);
@@ -59,37 +94,70 @@ function addOutOfMemory(page: Page, { seconds, limitBytes, source }: OutOfMemory
   page.add(`At this rate it reaches ${limit} in about ${formatDuration(seconds)}.`);
 }
 
-function addLeak(page: Page, leak: Finding, report: Report): void {
+function addPeak(page: Page, { peak, largestHolders }: Report): void {
+  if (peak && peak.sites.length > 0) {
+    page.heading(`The peak: ${formatBytes(peak.bytes)}`);
+    page.table(
+      firstOf(peak.sites, SHOWN.sites, (site) => [
+        where(site),
+        formatBytes(site.bytes),
+        formatShare(site.share),
+        site.isImport ? "an import" : site.allocatedAt ? `made at ${where(site.allocatedAt)}` : "",
+      ]),
+    );
+  }
+  if (!largestHolders || largestHolders.rows.length === 0) return;
+  page.heading(describeLargestHolders(largestHolders));
+  page.table(firstOf(largestHolders.rows, SHOWN.holders, ({ path, type, bytes }) => [path, formatBytes(bytes), type]));
+}
+
+function addFinding(page: Page, finding: Finding, report: Report): void {
   const lead = (label: string) => `  ${label.padEnd(14)}`;
-  page.heading(`${placeOf(leak)}  ${formatGrowth(leak)}`);
-  page.add(leak.explanation, { lead: "  " });
-  if (leak.sites.length > 0) {
-    const rows = firstOf(leak.sites, SHOWN.sites, (site) => [where(site), formatGrowth(site)]);
+  page.heading(`${placeOf(finding)}  ${formatGrowth(finding)}`);
+  page.add(finding.explanation, { lead: "  " });
+  if (finding.sites.some((site) => where(site) !== where(mainSiteOf(finding) ?? site))) {
+    const rows = firstOf(finding.sites, SHOWN.sites, (site) => [where(site), formatGrowth(site)]);
     page.table(rows, lead("Allocated at"));
   }
-  const types = leak.types.slice(0, SHOWN.types).map(({ type, countPerIteration }) => {
-    return countPerIteration ? `${type} (+${formatCount(countPerIteration)} / iteration)` : type;
-  });
-  const definition = leak.holder?.definition;
+  const types = finding.types.slice(0, SHOWN.types).map((type) => type.type + typeRate(type, finding));
+  const definition = finding.holder?.definition;
   const facts = {
+    Phase: report.phases.length > 1 && phaseOf(finding, report)?.name,
+    "Reached by": callChain(finding)
+      .map((call) => call.function)
+      .join(" → "),
     Types: types.join(", "),
-    "Held by": leak.heldBy && leak.heldBy + (definition ? `  (${where(definition)})` : ""),
-    Processes: report.processes.length > 1 && firstOf(leak.pids, SHOWN.processes, (pid) => [String(pid)]).join(", "),
-    "What to do": leak.hint,
+    "Held by": finding.heldBy && finding.heldBy + (definition ? `  (${where(definition)})` : ""),
+    Processes: report.processes.length > 1 && firstOf(finding.pids, SHOWN.processes, (pid) => [String(pid)]).join(", "),
+    "What to do": finding.hint,
   };
   for (const [label, text] of Object.entries(facts)) if (text) page.add(text, { lead: lead(label) });
 }
 
-function addOtherFindings(page: Page, { findings, verdict }: Report): void {
-  const others = findings.filter((finding) => finding.trend !== "leak" && (finding.userSite || finding.sites[0]));
+/** One handler is the finding's phase again, and those that do not grow are no news. */
+function addHandlers(page: Page, report: Report): void {
+  const handlers = handlersOf(report);
+  if (handlers.length < 2 || !handlers.some(({ bytes }) => bytes > 0)) return;
+  page.heading("Handlers, and their growth per call");
+  page.table(
+    firstOf(handlers, SHOWN.handlers, (handler) => [
+      handler.function ?? handler.name,
+      formatQuantity(handler.iterations ?? 0, "call"),
+      growthPerCall(handler),
+    ]),
+  );
+}
+
+function addOtherFindings(page: Page, findings: Finding[], report: Report): void {
+  const others = findings.filter(mainSiteOf);
   if (others.length === 0) return;
-  const isJudged = verdict !== "inconclusive";
-  page.heading(isJudged ? "Not leaks" : "Largest changes");
+  const isJudged = report.verdict !== "inconclusive" || report.run.command !== null;
+  page.heading(isJudged ? "Other memory" : "The largest");
   page.table(
     firstOf(others, SHOWN.others, (finding) => [
       placeOf(finding),
-      isJudged ? finding.trend : "",
-      formatBytes(finding.bytes),
+      isJudged ? trendWord(finding) : "",
+      amountOf(finding),
       finding.heldBy ?? "",
     ]),
   );
@@ -137,11 +205,11 @@ function addProcesses(page: Page, { processes }: Report): void {
 }
 
 function factsOf(report: Report): string {
-  const { loop, run, peakBytes, engine, complete } = report;
+  const { run, peakBytes, engine, complete } = report;
   const facts = [
-    loop && formatQuantity(loop.iterations, "iteration") + (loop.file ? ` of ${where(loop)}` : ""),
+    describeMainPhase(report),
     run.command && formatDuration(run.seconds),
-    peakBytes > 0 && `peak ${formatBytes(peakBytes)}`,
+    peakBytes > 0 && `${formatBytes(peakBytes)} resident at most`,
     run.python?.version && `Python ${run.python.version}`,
     engine,
     failureOf(report) ?? (!complete && "cut short"),
@@ -156,7 +224,7 @@ function firstOf<Item>(items: Item[], most: number, toRow: (item: Item) => strin
 }
 
 function placeOf(finding: Finding): string {
-  const site = finding.userSite ?? finding.sites[0];
+  const site = mainSiteOf(finding);
   const isImport = site?.file.startsWith("<frozen importlib.");
   const place = isImport ? "Imports" : site?.file ? where(site) : `Process ${finding.pid}`;
   return finding.memory === "python" ? place : `${place} (${finding.memory} memory)`;

@@ -1,6 +1,6 @@
 // The panel as one page that needs no editor and no network.
 
-import type { Comparison } from "../core/comparison/comparison";
+import type { Comparison } from "../core/comparison/changes";
 import type { Analysis } from "../core/model/charts";
 
 export interface ExportedView {

@@ -1,5 +1,6 @@
 // A bug report that is ready to file, and the table of several runs.
-import type { Comparison } from "../core/comparison/comparison";
+import type { Comparison } from "../core/comparison/changes";
+import { outcomeOf } from "../core/comparison/outcome";
 import {
   compareVariants,
   failureOf,
@@ -7,9 +8,24 @@ import {
   VERDICT_WORDS,
   variantCells,
 } from "../core/comparison/variant-table";
-import type { Finding, Report, Verdict } from "../core/model/report";
+import type { Finding, Report } from "../core/model/report";
 import type { Command } from "../core/model/run";
 import type { Site } from "../core/model/stacks";
+import { outcomeTitle } from "../core/wording/comparison-outcome";
+import { mainSiteOf } from "../core/wording/finding-names";
+import { describeLargestHolders } from "../core/wording/holders";
+import {
+  amountOf,
+  callChain,
+  describeMainPhase,
+  growthPerCall,
+  handlersOf,
+  peakLeads,
+  phaseOf,
+  trendWord,
+  typeRate,
+} from "../core/wording/overview";
+import { describePeak, formatShare } from "../core/wording/peak";
 import {
   baseName,
   formatBytes,
@@ -26,18 +42,23 @@ export function reportToMarkdown(report: Report, baseline?: { title: string; com
   const where = siteFormatter(report);
   const leaks = report.findings.filter((finding) => finding.trend === "leak");
   const others = report.findings.filter((finding) => finding.trend !== "leak");
+  const peak = peakSections(report, where);
   return joinBlocks([
-    `## Memory growth: ${VERDICT_WORDS[report.verdict]}`,
-    prose(report.summary),
+    `## ${prose(titleOf(report, baseline?.comparison))}`,
+    // The path of an interpreter may name the reporter.
+    prose(report.summary.replace(report.crash?.interpreter.executable ?? "", baseName)),
     ...(report.run.command ? [codeBlock([commandLine(report.run.command)])] : []),
-    ...leaks.slice(0, SHOWN.leaks).flatMap((leak, index) => leakSection(leak, index + 1, where)),
+    ...(peakLeads(report) ? peak : []),
+    ...leaks.slice(0, SHOWN.leaks).flatMap((leak, index) => leakSection(leak, index + 1, report, where)),
     leaks.length > SHOWN.leaks ? `And ${formatQuantity(leaks.length - SHOWN.leaks, "smaller leak")}.` : "",
-    ...section("Other memory", others.length > 0 ? [otherFindings(others, report.verdict, where)] : []),
+    ...section("Handlers", [handlers(report, where)]),
+    ...section("Other memory", [otherFindings(others, where)]),
+    ...(report.death && !peakLeads(report) ? peak : []),
     ...section("Compilations", compilationWarnings(report, where)),
     ...section("Heap by type", leaks.length === 0 ? census(report) : []),
     ...(baseline ? section(`Since ${code(baseline.title)}`, changes(baseline.comparison, where)) : []),
     ...section("Notes", [list(report.notes.map(prose))]),
-    ...section("The run", [table([["Fact", "Value"], ...facts(report, where)])]),
+    ...section("The run", [table([["Fact", "Value"], ...facts(report)])]),
   ]);
 }
 
@@ -78,11 +99,51 @@ function commandLine(command: Command): string {
   return ["python", ...program, ...command.args].map(quote).join(" ");
 }
 
-function leakSection(leak: Finding, number: number, where: SiteFormatter): string[] {
-  const site = leak.userSite ?? leak.sites[0];
-  const types = leak.types.slice(0, SHOWN.types).map(({ type, countPerIteration }) => {
-    return code(type) + (countPerIteration === null ? "" : ` (+${formatCount(countPerIteration)} / iteration)`);
-  });
+function titleOf(report: Report, comparison: Comparison | undefined): string {
+  const isPlain = outcomeOf(report, comparison) === report.verdict;
+  return isPlain ? `Memory growth: ${VERDICT_WORDS[report.verdict]}` : outcomeTitle(report, comparison);
+}
+
+function peakSections({ peak, largestHolders: largest }: Report, where: SiteFormatter): string[] {
+  const sites = (peak?.sites ?? [])
+    .slice(0, SHOWN.sites)
+    .map((site) => [
+      code(where(site)),
+      formatBytes(site.bytes),
+      formatShare(site.share),
+      site.isImport ? "an import" : code(site.allocatedAt ? where(site.allocatedAt) : ""),
+    ]);
+  const holders = (largest?.rows ?? []).map(({ path, type, bytes }) => [code(path), code(type), formatBytes(bytes)]);
+  return [
+    ...section(
+      "The peak",
+      peak ? [prose(describePeak(peak)), tableOf(["Line", "Size", "Share", "Made at"], sites)] : [],
+    ),
+    ...section(
+      "Largest holders",
+      largest ? [prose(describeLargestHolders(largest)), tableOf(["Holder", "Type", "Keeps alive"], holders)] : [],
+    ),
+  ];
+}
+
+function handlers(report: Report, where: SiteFormatter): string {
+  const all = handlersOf(report);
+  const rows = all
+    .slice(0, SHOWN.others)
+    .map((handler) => [
+      code(handler.function ?? handler.name),
+      code(handler.site ? where(handler.site) : ""),
+      formatCount(handler.iterations ?? 0),
+      growthPerCall(handler),
+    ]);
+  return all.some(({ bytes }) => bytes > 0) ? tableOf(["Function", "Line", "Calls", "Per call"], rows) : "";
+}
+
+function leakSection(leak: Finding, number: number, report: Report, where: SiteFormatter): string[] {
+  const site = mainSiteOf(leak);
+  const phase = phaseOf(leak, report);
+  const calls = callChain(leak).map((call) => code(call.function));
+  const types = leak.types.slice(0, SHOWN.types).map((type) => code(type.type) + typeRate(type, leak));
   const related = leak.relatedSites.slice(0, SHOWN.sites).map((line) => code(where(line)));
   const stack = leak.sites[0]?.stack ?? [];
   const sites = leak.sites.slice(0, SHOWN.sites).map((line) => [code(where(line)), formatGrowth(line)]);
@@ -92,6 +153,8 @@ function leakSection(leak: Finding, number: number, where: SiteFormatter): strin
     prose(leak.explanation),
     list([
       `**Growth:** ${formatGrowth(leak)} (${leak.memory === "python" ? "Python" : leak.memory} memory)`,
+      phase?.site ? `**Phase:** ${prose(phase.name)}` : "",
+      calls.length > 0 ? `**Reached by:** ${calls.join(" → ")}` : "",
       related.length > 0 ? `**Also grows at:** ${related.join(", ")}` : "",
       leak.heldBy === null ? "" : `**Held by:** ${code(leak.heldBy)}`,
       leak.holder?.definition ? `**Holder defined at:** ${code(where(leak.holder.definition))}` : "",
@@ -99,7 +162,7 @@ function leakSection(leak: Finding, number: number, where: SiteFormatter): strin
       leak.pids.length > 1 ? `**Processes:** ${leak.pids.length}` : "",
       leak.hint === null ? "" : `**What to do:** ${prose(leak.hint)}`,
     ]),
-    sites.length > 0 ? table([["Allocated at", "Growth"], ...sites]) : "",
+    tableOf(["Allocated at", "Growth"], sites),
     stack.length > 1 ? `<details><summary>Call stack, innermost first</summary>\n\n${frames(stack)}\n\n</details>` : "",
   ];
 
@@ -111,17 +174,12 @@ function leakSection(leak: Finding, number: number, where: SiteFormatter): strin
   }
 }
 
-function otherFindings(findings: Finding[], verdict: Verdict, where: SiteFormatter): string {
+function otherFindings(findings: Finding[], where: SiteFormatter): string {
   const rows = findings.slice(0, SHOWN.others).map((finding) => {
-    const site = finding.userSite ?? finding.sites[0];
-    return [
-      site ? code(where(site)) : "",
-      verdict === "inconclusive" ? "not settled" : finding.trend,
-      formatBytes(finding.bytes),
-      code(finding.heldBy ?? ""),
-    ];
+    const site = mainSiteOf(finding);
+    return [site ? code(where(site)) : "", trendWord(finding), amountOf(finding), code(finding.heldBy ?? "")];
   });
-  return table([["Line", "Trend", "Size", "Held by"], ...rows]);
+  return tableOf(["Line", "Trend", "Size", "Held by"], rows);
 }
 
 function compilationWarnings(report: Report, where: SiteFormatter): string[] {
@@ -133,28 +191,28 @@ function compilationWarnings(report: Report, where: SiteFormatter): string[] {
 function census(report: Report): string[] {
   const rows = report.census?.rows.slice(0, SHOWN.types) ?? [];
   const cells = rows.map((row) => [code(row.type), formatCount(row.count), formatBytes(row.bytes)]);
-  return cells.length > 0 && report.verdict === "inconclusive" ? [table([["Type", "Objects", "Size"], ...cells])] : [];
+  return report.verdict === "inconclusive" ? [tableOf(["Type", "Objects", "Size"], cells)] : [];
 }
 
 function changes(comparison: Comparison, where: SiteFormatter): string[] {
   const lines = comparison.changes.map(({ before, after, text }) => {
     const finding = after ?? before;
-    const site = finding?.userSite ?? finding?.sites[0];
+    const site = finding && mainSiteOf(finding);
     return `${site ? code(where(site)) : "The whole process"} (${finding?.memory}): ${prose(text)}`;
   });
   return [prose(comparison.summary), list(lines)];
 }
 
-function facts(report: Report, where: SiteFormatter): string[][] {
-  const { run, loop } = report;
+function facts(report: Report): string[][] {
+  const { run } = report;
   const settings = Object.entries(run.settings).map(([name, value]) => code(`${name}=${value}`));
   const rows: [string, string | false | null][] = [
     ["Versions", versions(report)],
     ["Platform", code(run.python?.platform ?? "")],
     ["Allocator settings", settings.join(", ")],
-    ["Loop", loop && `${formatQuantity(loop.iterations, "iteration")}${loop.file ? ` of ${code(where(loop))}` : ""}`],
+    ["Main phase", prose(describeMainPhase(report) ?? "")],
     ["Time", run.command !== null && formatDuration(run.seconds)],
-    ["Peak memory", report.peakBytes > 0 && formatBytes(report.peakBytes)],
+    ["Peak resident memory", report.peakBytes > 0 && formatBytes(report.peakBytes)],
     ["Processes", report.processes.length > 1 && String(report.processes.length)],
     ...report.devices.map((device): [string, string] => [
       `Peak on ${code(device.name)}`,
@@ -175,6 +233,10 @@ function versions({ run }: Report): string {
 /** A cell may begin with a plus sign, which only at the start of a line begins a list. */
 function figure(text: string): string {
   return prose(text).replace(/^\\\+/, "+");
+}
+
+function tableOf(header: string[], rows: string[][]): string {
+  return rows.length > 0 ? table([header, ...rows]) : "";
 }
 
 function section(title: string, blocks: string[]): string[] {

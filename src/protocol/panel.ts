@@ -1,6 +1,6 @@
 // Messages between the heap-trend panel and its host: the extension, or an exported page.
 import * as v from "valibot";
-import type { Comparison } from "../core/comparison/comparison";
+import type { Comparison } from "../core/comparison/changes";
 import type { Analysis } from "../core/model/charts";
 
 /** Everything that the panel shows. */

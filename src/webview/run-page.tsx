@@ -1,5 +1,6 @@
 // The order of the page: the answer, then the evidence, then whatever else the run has to say.
 import type { Analysis } from "../core/model/charts";
+import { peakLeads } from "../core/wording/overview";
 import type { PanelView } from "../protocol/panel";
 import { Notice } from "./controls/notice";
 import { FindingDetail } from "./findings/finding-detail";
@@ -10,12 +11,14 @@ import { Census } from "./sections/census";
 import { Changes } from "./sections/changes";
 import { Compilations } from "./sections/compilations";
 import { Devices } from "./sections/devices";
+import { Handlers } from "./sections/handlers";
 import { Header } from "./sections/header";
 import { ChangedFiles, Notes } from "./sections/notes";
+import { LargestHolders, PeakSection } from "./sections/peak";
 import { Processes } from "./sections/processes";
 import { ResidentMemory } from "./sections/resident-memory";
 import { Verdict } from "./sections/verdict";
-import { axisFor } from "./trend/axis";
+import { axisFor, fittingAxis } from "./trend/axis";
 import { TrendChart } from "./trend/trend-chart";
 
 export function RunPage({ view }: { view: PanelView | null }) {
@@ -51,7 +54,13 @@ function Results({ view, analysis }: { view: PanelView; analysis: Analysis }) {
     report.findings.find(({ id }) => id === state.finding) ??
     report.findings.find(({ trend }) => trend !== "one-off") ??
     null;
-  const axis = axisFor(charts.timeline, state.axis);
+  const axis = axisFor(charts.timeline, state.axis ?? fittingAxis(report));
+  const atPeak = (
+    <>
+      <PeakSection analysis={analysis} />
+      <LargestHolders report={report} />
+    </>
+  );
   return (
     <div class="columns">
       <div>
@@ -60,9 +69,12 @@ function Results({ view, analysis }: { view: PanelView; analysis: Analysis }) {
         {view.baseline && <Changes baseline={view.baseline} />}
         <TrendChart view={view} analysis={analysis} axis={axis} selected={selected} />
         <FindingsTable analysis={analysis} axis={axis} selected={selected} />
+        <Handlers report={report} />
       </div>
       <div>
+        {peakLeads(report) && atPeak}
         {selected && <FindingDetail view={view} analysis={analysis} finding={selected} />}
+        {!peakLeads(report) && atPeak}
         <Notes notes={report.notes} />
         <Compilations compilations={report.compilations} />
         <Devices analysis={analysis} />

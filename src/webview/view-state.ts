@@ -6,7 +6,8 @@ const ViewState = v.object({
   finding: v.optional(v.nullable(v.string()), null),
   /** Times, not indexes: a growing run is thinned, which renumbers its snapshots. */
   range: v.optional(v.nullable(v.tuple([v.number(), v.number()])), null),
-  axis: v.optional(v.picklist(["iteration", "time"]), "iteration"),
+  /** Null leaves it to the run. */
+  axis: v.optional(v.nullable(v.picklist(["iteration", "time"])), null),
   /** Null keeps the report's order. */
   sort: v.optional(
     v.nullable(v.object({ column: v.picklist(["line", "trend", "rate", "total"]), descending: v.boolean() })),

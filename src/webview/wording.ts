@@ -1,11 +1,11 @@
 // The panel's plain words for the report's terms.
 
-import type { Finding, Growth, Report, Trend } from "../core/model/report";
+import type { Finding, Growth, PhaseGrowth, Report, Trend } from "../core/model/report";
 import type { MemoryKind } from "../core/model/run";
 import { mainSiteOf } from "../core/wording/finding-names";
-import { formatByteChange, formatCountChange, formatQuantity, formatSite } from "../core/wording/units";
+import { formatByteChange, formatCountChange, formatQuantity, formatRate, formatSite } from "../core/wording/units";
 
-export const TREND_NAMES: Record<Trend, string> = {
+const TREND_NAMES: Record<Trend, string> = {
   leak: "Leak",
   kept: "Kept",
   undecided: "Undecided",
@@ -15,8 +15,8 @@ export const TREND_NAMES: Record<Trend, string> = {
   released: "Released",
 };
 
-export const TREND_MEANINGS: Record<Trend, string> = {
-  leak: "Still growing at the end, with no known limit",
+const TREND_MEANINGS: Record<Trend, string> = {
+  leak: "Grows with its phase, with no known limit",
   kept: "The product of a phase that has ended, such as a data set",
   undecided: "Grows, and this run cannot tell whether it would stop",
   bounded: "Levels off, or has a known limit",
@@ -31,7 +31,17 @@ export const MEMORY_NAMES: Record<MemoryKind, string> = {
   device: "Device memory",
 };
 
+const MIXED_RATES = "Rate";
+
 export const NO_LINE = "No Python line";
+
+export function trendName({ trend, expected }: Finding): string {
+  return expected ? "Expected" : TREND_NAMES[trend];
+}
+
+export function trendMeaning({ trend, expected }: Finding): string {
+  return expected ? "Grows, but a `# leakline: expected` comment takes it out of the verdict" : TREND_MEANINGS[trend];
+}
 
 export function findingName(finding: Finding): string {
   const site = mainSiteOf(finding);
@@ -51,18 +61,20 @@ export function byteRate(growth: Growth): number | null {
   return growth.bytesPerIteration ?? growth.bytesPerSecond;
 }
 
-/** The heading of a column of rates, which carries their unit. Null when no row has one. */
-export function rateHeading(rows: Growth[]): string | null {
-  if (rows.some((row) => row.bytesPerIteration !== null)) return "Per iteration";
-  return rows.some((row) => row.bytesPerSecond !== null) ? "Per second" : null;
+function rateUnit({ bytesPerIteration, bytesPerSecond, per }: PhaseGrowth): string | null {
+  return bytesPerIteration !== null ? (per ?? "iteration") : bytesPerSecond !== null ? "second" : null;
 }
 
-/** A cell under `rateHeading`. A process with no loop can share the column with one that has. */
-export function rateCell(growth: Growth, heading: string): string {
+/** The heading of a column of rates, which carries their unit if they share one. Null when no row has a rate. */
+export function rateHeading(rows: PhaseGrowth[]): string | null {
+  const [unit, ...others] = new Set(rows.filter(byteRate).map(rateUnit));
+  return others.length > 0 ? MIXED_RATES : unit ? `Per ${unit}` : null;
+}
+
+export function rateCell(growth: PhaseGrowth, heading: string): string {
   const rate = byteRate(growth);
   if (!rate) return "–";
-  const differs = heading === "Per iteration" && growth.bytesPerIteration === null;
-  return formatByteRate(rate) + (differs ? " / s" : "");
+  return heading === MIXED_RATES ? formatRate(growth) : formatByteRate(rate);
 }
 
 /** Thousandths of a byte are noise. */

@@ -4,7 +4,7 @@ import type { Finding } from "../model/report";
 export interface Comparison {
   summary: string;
   changes: FindingChange[];
-  /** Null where the runs are of different programs, or one of them has no peak. */
+  /** Of traced memory. Null where the two peaks cannot be compared. */
   peak?: PeakChange | null;
 }
 

@@ -2,8 +2,9 @@
 import type { Finding, Report } from "../model/report";
 import { describeChange, describePeakChange, OTHER_PROGRAMS, summariseChanges } from "../wording/comparison";
 import type { Change, Comparison, Doubt, FindingChange, PeakChange } from "./changes";
-import { doubtAboutAbsence, doubtAboutEnding } from "./doubts";
+import { doubtAboutAbsence, doubtAboutEnding, type Reach } from "./doubts";
 import { type LineMap, matchFindings } from "./finding-match";
+import { matchPhases, type PhasePair } from "./phase-match";
 import { differenceInSetUp, isSameProgram } from "./same-program";
 
 export type { Comparison, FindingChange, LineMap };
@@ -13,16 +14,25 @@ const SAME_WITHIN = { iteration: 1.15, second: 1.5, peak: 1.1 };
 /** What is left of a rate when a leak has been cured, at the most. */
 const CURED_SHARE = 0.25;
 
+interface Runs {
+  before: Report;
+  after: Report;
+  /** Null where one of them is an import. */
+  phases: PhasePair[] | null;
+}
+
 /** `before` is the baseline; `inTimeOrder` puts two runs that the user chose in that order. */
 export function compareReports(before: Report, after: Report, lineMap?: LineMap): Comparison {
   if (!isSameProgram(before, after)) return unmatched(before, after);
-  const pairs = matchFindings(before.findings, after.findings, withUnchangedFiles(before, after, lineMap));
+  const lines = withUnchangedFiles(before, after, lineMap);
+  const runs = { before, after, phases: before.run.command && after.run.command && matchPhases(before, after, lines) };
+  const pairs = matchFindings(before.findings, after.findings, lines);
   const earlierOf = new Map([...pairs].map(([earlier, later]) => [later, earlier]));
-  const old = leaksOf(before).map((leak) => fateOf(leak, pairs.get(leak) ?? null, before, after));
+  const old = leaksOf(before).map((leak) => fateOf(leak, pairs.get(leak) ?? null, runs));
   const fresh = leaksOf(after)
     .filter((leak) => !old.some((change) => change.after === leak))
     .map((leak) => {
-      const doubt = doubtAboutAbsence(leak, after, before);
+      const doubt = doubtAboutAbsence(leak, before, reachOf(leak, "after", runs));
       return changeOf(doubt ? "unknown" : "new", earlierOf.get(leak) ?? null, leak, doubt);
     });
   const changes = [...old, ...fresh];
@@ -43,30 +53,44 @@ function unmatched(before: Report, after: Report): Comparison {
   return { summary: OTHER_PROGRAMS, changes, peak: null };
 }
 
-function fateOf(leak: Finding, later: Finding | null, before: Report, after: Report): FindingChange {
-  const rates = later && comparableRates(leak, later, before, after);
+function fateOf(leak: Finding, later: Finding | null, runs: Runs): FindingChange {
+  const { before, after } = runs;
+  const rates = later && comparableRates(leak, later, runs);
   if (later?.trend === "leak") {
     if (!rates) return changeOf("unknown", leak, later, { code: "other-measure" });
     return changeOf(direction(rates.ratio, SAME_WITHIN[rates.per]), leak, later, null);
   }
   const doubt =
     doubtAboutEnding(before, after) ??
-    (later && doubtAboutRemainder(later, rates?.ratio ?? 0)) ??
-    doubtAboutAbsence(leak, before, after) ??
+    (later && doubtAboutRemainder(later, rates?.ratio ?? later.bytes / leak.bytes)) ??
+    doubtAboutAbsence(leak, after, reachOf(leak, "before", runs)) ??
     (leaksOf(after).some(({ traced }) => !traced) ? { code: "untraced-growth" as const } : null);
   if (doubt) return changeOf("unknown", leak, later, doubt);
   const setUp = differenceInSetUp(before, after);
   return changeOf(setUp ? "absent" : "fixed", leak, later, setUp);
 }
 
-/** The leak's line still has a finding, which is no leak, and grows at `ratio` times the old rate. */
-function doubtAboutRemainder({ trend, holder }: Finding, ratio: number): Doubt | null {
-  const hasEnd = holder?.ceiling || trend === "garbage" || trend === "released";
+/** The leak's line still has a finding, which is no leak, and grows `ratio` times as much. */
+function doubtAboutRemainder({ trend, holder, expected }: Finding, ratio: number): Doubt | null {
+  if (expected) return { code: "expected" };
+  const hasEnd = holder?.ceiling || trend === "garbage" || trend === "released" || trend === "one-off";
   return trend === "undecided" || (!hasEnd && ratio > CURED_SHARE) ? { code: "still-growing" } : null;
 }
 
-function comparableRates(leak: Finding, later: Finding, before: Report, after: Report) {
-  if (leak.bytesPerIteration !== null && later.bytesPerIteration !== null) {
+/** `leaking` is the run that shows the leak. */
+function reachOf(leak: Finding, leaking: "before" | "after", runs: Runs): Reach | null {
+  if (!runs.phases) return null;
+  const other = leaking === "before" ? "after" : "before";
+  const pair = runs.phases.find((each) => each[leaking].ids.includes(leak.phase ?? ""));
+  if (!pair) return { wanted: runs[leaking].run.seconds, reached: runs[other].run.seconds, unit: "seconds" };
+  const reached = pair[other].ids.length > 0 ? pair[other].iterations : null;
+  return { wanted: pair[leaking].iterations, reached, unit: "iterations" };
+}
+
+function comparableRates(leak: Finding, later: Finding, { before, after, phases }: Runs) {
+  const pair = phases?.find((each) => each.before.ids.includes(leak.phase ?? ""));
+  const isSamePhase = !pair || pair.after.ids.includes(later.phase ?? "");
+  if (isSamePhase && leak.bytesPerIteration !== null && later.bytesPerIteration !== null) {
     return { per: "iteration", ratio: later.bytesPerIteration / leak.bytesPerIteration } as const;
   }
   // The engines slow a program by very different amounts, and its growth per second with it.
@@ -76,9 +100,11 @@ function comparableRates(leak: Finding, later: Finding, before: Report, after: R
   return null;
 }
 
+/** The engines see different memory, and a run that crashed may never have come to its peak. */
 function peakChange(before: Report, after: Report): PeakChange | null {
-  const [beforeBytes, afterBytes] = [before.peakBytes, after.peakBytes];
-  if (!beforeBytes || !afterBytes) return null;
+  const crashed = [before, after].some(({ crash, death }) => crash && !death);
+  if (!before.peak || !after.peak || before.engine !== after.engine || crashed) return null;
+  const [beforeBytes, afterBytes] = [before.peak.bytes, after.peak.bytes];
   const change = { change: direction(afterBytes / beforeBytes, SAME_WITHIN.peak), beforeBytes, afterBytes };
   return { ...change, text: describePeakChange(change) };
 }

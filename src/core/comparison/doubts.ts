@@ -1,33 +1,35 @@
 // Why a run that does not show a leak may have it all the same.
 import type { Finding, Report } from "../model/report";
 import type { Doubt } from "./changes";
+import { failureStatus } from "./outcome";
 
 /** Loops that are bound by time, or stopped by hand, never give the same count twice. */
 const ABOUT_AS_FAR = 0.8;
 
-/** `run` did not show `leak`, which `leaking` did. Null if it surely would have. */
-export function doubtAboutAbsence(leak: Finding, leaking: Report, run: Report): Doubt | null {
-  return (
-    blindSpot(leak, run) ??
-    shortfall(leaking, run) ??
-    (run.verdict === "inconclusive" ? { code: "inconclusive" } : null)
-  );
+/** How far the run that shows a leak got in the leak's phase, and how far the run that does not. */
+export interface Reach {
+  wanted: number;
+  /** Null where it never came to that phase. */
+  reached: number | null;
+  unit: "iterations" | "seconds";
 }
 
-/** A run that ended badly proves no cure, however far it got. */
+/** Null if `run` surely would have shown the leak. An import has no reach, since its phases have no place. */
+export function doubtAboutAbsence(leak: Finding, run: Report, reach: Reach | null): Doubt | null {
+  const doubt = blindSpot(leak, run) ?? (reach && shortfall(reach));
+  return doubt ?? (run.verdict === "inconclusive" ? { code: "inconclusive" } : null);
+}
+
+/** A run that ended badly proves no cure, however far it got. An exit status that both runs have is the program's way. */
 export function doubtAboutEnding(before: Report, after: Report): Doubt | null {
-  const { exit } = after.run;
-  const failedAnew = exit && !exit.cancelled && exit.code !== 0 && exit.code !== before.run.exit?.code;
-  return failedAnew ? { code: "failed" } : null;
+  if (after.death) return { code: "died" };
+  if (after.crash) return { code: "crashed" };
+  const status = failureStatus(after);
+  return status !== null && status !== failureStatus(before) ? { code: "failed" } : null;
 }
 
-function shortfall(leaking: Report, run: Report): Doubt | null {
-  if (!leaking.run.command || !run.run.command) return null;
-  if (leaking.loop && !run.loop) return { code: "phase-not-reached" };
-  const [reached, wanted, unit] =
-    leaking.loop && run.loop
-      ? ([run.loop.iterations, leaking.loop.iterations, "iterations"] as const)
-      : ([run.run.seconds, leaking.run.seconds, "seconds"] as const);
+function shortfall({ wanted, reached, unit }: Reach): Doubt | null {
+  if (reached === null) return { code: "phase-not-reached" };
   return reached < ABOUT_AS_FAR * wanted ? { code: "fell-short", reached, wanted, unit } : null;
 }
 

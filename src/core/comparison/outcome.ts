@@ -9,10 +9,20 @@ import type { Comparison } from "./changes";
  */
 export type Outcome = Verdict | "died" | "crashed" | "failed" | "fixed" | "absent" | "unconfirmed";
 
+/** A shell's way to say that Ctrl+C or SIGTERM ended a program, which is how a server is stopped. */
+const STOPPED = [130, 143];
+
+/** The exit status, where it tells of a failure. */
+export function failureStatus({ run: { exit } }: Report): number | null {
+  return exit?.code && !exit.cancelled && !STOPPED.includes(exit.code) ? exit.code : null;
+}
+
 export function outcomeOf(report: Report, comparison?: Comparison | null): Outcome {
-  const { verdict, run } = report;
+  const { verdict, death, crash } = report;
+  if (death) return "died";
+  if (crash) return "crashed";
   if (verdict === "leak") return verdict;
-  if (run.exit && !run.exit.cancelled && run.exit.code !== 0) return "failed";
+  if (failureStatus(report) !== null) return "failed";
   if (verdict === "inconclusive") return verdict;
   const fates = comparison?.changes.filter(({ doubt }) => doubt?.code !== "other-program") ?? [];
   if (fates.some(({ change }) => change === "unknown")) return "unconfirmed";

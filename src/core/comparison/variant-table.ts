@@ -1,8 +1,10 @@
 // Several runs side by side: the table that a leak report ends in.
 
 import type { Report, Verdict } from "../model/report";
+import { endingTitle } from "../wording/ending";
 import { formatByteChange, formatBytes, formatCount, formatDuration, formatRate } from "../wording/units";
-import { type Comparison, compareReports } from "./comparison";
+import type { Comparison } from "./changes";
+import { compareReports } from "./comparison";
 
 export interface VariantResult {
   name: string;
@@ -71,6 +73,8 @@ export function variantRow({ name, runFile, report, error }: VariantResult): Var
 /** How the program failed, if it did. */
 export function failureOf(report: Report): string | null {
   const { exit } = report.run;
+  const ending = endingTitle(report);
+  if (ending) return ending.replace(/^./, (initial) => initial.toLowerCase());
   if (exit?.cancelled) return "cancelled";
   if (exit?.signal) return `killed by ${exit.signal}`;
   return exit?.code ? `exit status ${exit.code}` : null;

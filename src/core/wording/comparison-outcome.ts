@@ -1,23 +1,29 @@
 import type { Comparison } from "../comparison/changes";
-import { type Outcome, outcomeOf } from "../comparison/outcome";
+import { failureStatus, outcomeOf } from "../comparison/outcome";
 import type { Report } from "../model/report";
 import { setUpOf } from "./comparison";
+import { endingTitle } from "./ending";
 
-const TITLES: Record<Exclude<Outcome, "absent">, string> = {
+const TITLES = {
   leak: "Leak found",
   "no-leak": "No leak",
   inconclusive: "Not enough to tell",
-  died: "Died",
-  crashed: "Crashed",
-  failed: "Failed",
   fixed: "Fixed",
   unconfirmed: "Fix not confirmed",
 };
 
-/** The heading of a run that has ended: `Leak found`, `No leak with these arguments`. */
+/** The heading of a run that has ended: `Leak found`, `Crashed with NameError`, `No leak with these arguments`. */
 export function outcomeTitle(report: Report, comparison?: Comparison | null): string {
   const outcome = outcomeOf(report, comparison);
-  if (outcome !== "absent") return TITLES[outcome];
-  const doubt = comparison?.changes.find(({ change }) => change === "absent")?.doubt;
-  return doubt ? `No leak with ${setUpOf(doubt)}` : TITLES["no-leak"];
+  switch (outcome) {
+    case "died":
+    case "crashed":
+      return endingTitle(report) ?? "Crashed";
+    case "failed":
+      return `Ended with exit status ${failureStatus(report)}`;
+    case "absent":
+      return `No leak with ${setUpOf(comparison?.changes.find(({ change }) => change === "absent")?.doubt)}`;
+    default:
+      return TITLES[outcome];
+  }
 }

@@ -57,7 +57,9 @@ export function summariseChanges(
   after: Report,
 ): string {
   const leaks = summariseLeaks(changes, before, after);
-  return peak && peak.change !== "unchanged" ? `${leaks} ${peak.text}` : leaks;
+  const survives = before.death && !after.death && !after.crash && after.complete && "It no longer dies.";
+  const isWorthTelling = before.peak?.isNotable || after.peak?.isNotable;
+  return [leaks, survives, isWorthTelling && peak?.text].filter(Boolean).join(" ");
 }
 
 function summariseLeaks(changes: FindingChange[], before: Report, after: Report): string {
@@ -85,8 +87,8 @@ function summariseLeaks(changes: FindingChange[], before: Report, after: Report)
   return `${parts.join(", ")}.`;
 }
 
-export function setUpOf({ code }: Doubt): string {
-  return code === "other-arguments" ? "these arguments" : "this configuration";
+export function setUpOf(doubt: Doubt | null | undefined): string {
+  return doubt?.code === "other-arguments" ? "these arguments" : "this configuration";
 }
 
 function describeDoubt(doubt: Doubt): string {

@@ -1,15 +1,15 @@
 import type { Site } from "../../core/model/stacks";
-import { baseName, formatSite } from "../../core/wording/units";
+import { formatSite } from "../../core/wording/units";
 import { usePanel } from "../panel-context";
 import { Wrappable } from "./prose";
 
 /** Opens the line in the editor. In an exported page, and for code that has no file, it is only text. */
-export function SourceLink({ site }: { site: Site }) {
+export function SourceLink({ site, label }: { site: Site; label?: string }) {
   const { post } = usePanel();
   const { file, line } = site;
   // A bare `__init__.py` could be any package's.
   const folder = /([^\\/]+[\\/])__(?:init|main)__\.py$/.exec(file)?.[1] ?? "";
-  const text = <Wrappable text={folder + (line > 0 ? formatSite(site) : baseName(file))} />;
+  const text = <Wrappable text={label ?? folder + formatSite(site)} />;
   const title = line > 0 ? `${file}:${line}` : file;
   if (!post || /^<.*>$/.test(file)) {
     return (

@@ -14,7 +14,7 @@ export function AllocatingLines({ finding: { sites, userSite } }: { finding: Fin
   const rates = rateHeading(sites);
   return (
     <Fold title="Where it is allocated" gist={formatQuantity(sites.length, "line")} nested open>
-      <table aria-label="Lines that allocate">
+      <table class="stacking" aria-label="Lines that allocate">
         <thead>
           <tr>
             <th>Line</th>

@@ -1,10 +1,12 @@
 import type { Analysis } from "../../core/model/charts";
 import type { Finding } from "../../core/model/report";
+import { callChain, leadingFinding } from "../../core/wording/overview";
 import type { PanelView } from "../../protocol/panel";
 import { ActionButton } from "../controls/action-button";
 import { Prose } from "../controls/prose";
-import { findingName, MEMORY_NAMES, processesOf, TREND_NAMES } from "../wording";
+import { findingName, MEMORY_NAMES, processesOf, trendName } from "../wording";
 import { AllocatingLines } from "./allocating-lines";
+import { CallChain } from "./call-chain";
 import { FlameGraph } from "./flame-graph";
 import { GrowingTypes } from "./growing-types";
 import { HolderPath } from "./holder-path";
@@ -18,13 +20,15 @@ interface FindingDetailProps {
 export function FindingDetail({ view, analysis: { report, charts }, finding }: FindingDetailProps) {
   const flame = charts.flames[finding.id];
   const change = view.baseline?.comparison.changes.find(({ after }) => after?.id === finding.id);
-  // The verdict already gives the first leak's hint.
-  const hint = finding === report.findings[0] && finding.trend === "leak" ? null : finding.hint;
+  // The verdict already gives its finding's hint and calls.
+  const isInVerdict = finding === leadingFinding(report);
+  const hint = isInVerdict ? null : finding.hint;
+  const per = finding.per ?? "iteration";
   const canRerun = report.run.command !== null && !view.running;
   return (
     <section class="finding-detail">
       <h2>
-        {TREND_NAMES[finding.trend]}: {findingName(finding)}{" "}
+        {trendName(finding)}: {findingName(finding)}{" "}
         <span class="gist">
           {[MEMORY_NAMES[finding.memory], processesOf(finding, report), change?.text].filter(Boolean).join(" · ")}
         </span>
@@ -32,15 +36,20 @@ export function FindingDetail({ view, analysis: { report, charts }, finding }: F
       <p>
         <Prose text={finding.explanation} />
       </p>
+      {!isInVerdict && callChain(finding).length > 0 && (
+        <p>
+          <span class="quiet">Reached by</span> <CallChain calls={callChain(finding)} />
+        </p>
+      )}
       {hint && (
         <p class="hint">
           <b>What to do.</b> <Prose text={hint} />
         </p>
       )}
-      {finding.holder && <HolderPath holder={finding.holder} />}
-      <GrowingTypes types={finding.types} />
+      {finding.holder && <HolderPath holder={finding.holder} per={per} />}
+      <GrowingTypes types={finding.types} per={per} />
       <AllocatingLines finding={finding} />
-      {flame && <FlameGraph key={finding.id} root={flame} />}
+      {flame && <FlameGraph key={finding.id} root={flame} measure="growth" />}
       {canRerun && (
         <div class="actions">
           {(finding.memory === "native" || finding.holder?.kind === "native") && (

@@ -1,13 +1,14 @@
 import type { Analysis } from "../../core/model/charts";
 import type { Finding } from "../../core/model/report";
 import { mainSiteOf } from "../../core/wording/finding-names";
-import { formatByteChange, formatQuantity } from "../../core/wording/units";
+import { amountOf, phaseOf } from "../../core/wording/overview";
+import { formatQuantity } from "../../core/wording/units";
 import { useShortList } from "../controls/short-list";
 import { SourceLink } from "../controls/source-link";
 import { usePanel } from "../panel-context";
 import { type Axis, along } from "../trend/axis";
 import type { Sort } from "../view-state";
-import { findingName, MEMORY_NAMES, rateCell, rateHeading, TREND_MEANINGS, TREND_NAMES } from "../wording";
+import { findingName, MEMORY_NAMES, rateCell, rateHeading, trendMeaning, trendName } from "../wording";
 import { nextSort, sortFindings } from "./sort-findings";
 import { Sparkline } from "./sparkline";
 
@@ -24,12 +25,13 @@ export function FindingsTable({ analysis: { report, charts }, axis, selected }: 
   if (sorted.length === 0) return null;
   const rows = sorted.filter((finding, index) => index < first.length || finding === selected);
   const rates = rateHeading(sorted);
+  const namesPhases = report.phases.length > 1;
   const namesMemory = sorted.some(({ memory }) => memory !== "python");
 
   return (
     <section>
       <h2>Findings</h2>
-      <table class="findings" aria-label="Findings">
+      <table class="findings stacking" aria-label="Findings">
         <thead>
           <tr>
             <SortHeading column="line" label="Line" />
@@ -45,6 +47,7 @@ export function FindingsTable({ analysis: { report, charts }, axis, selected }: 
             const open = () => site && post?.({ type: "openSource", file: site.file, line: site.line });
             const values = charts.findings[finding.id];
             const facts = [
+              namesPhases && phaseOf(finding, report)?.name,
               namesMemory && MEMORY_NAMES[finding.memory],
               finding.pids.length > 1 && formatQuantity(finding.pids.length, "process", "processes"),
             ].filter(Boolean);
@@ -68,12 +71,12 @@ export function FindingsTable({ analysis: { report, charts }, axis, selected }: 
                     />
                     <div>
                       {site ? <SourceLink site={site} /> : findingName(finding)}
-                      {facts.length > 0 && <div class="detail">{facts.join(", ")}</div>}
+                      {facts.length > 0 && <div class="detail">{facts.join(" · ")}</div>}
                     </div>
                   </div>
                 </td>
                 <td>
-                  <div class="finding-trend" title={TREND_MEANINGS[finding.trend]}>
+                  <div class="finding-trend" title={trendMeaning(finding)}>
                     {values && (
                       <Sparkline
                         positions={axis.positions}
@@ -81,11 +84,11 @@ export function FindingsTable({ analysis: { report, charts }, axis, selected }: 
                         leastRise={finding.bytes / 4}
                       />
                     )}
-                    <span>{TREND_NAMES[finding.trend]}</span>
+                    <span>{trendName(finding)}</span>
                   </div>
                 </td>
                 {rates && <td class="figure">{rateCell(finding, rates)}</td>}
-                <td class="figure">{formatByteChange(finding.bytes)}</td>
+                <td class="figure">{amountOf(finding)}</td>
               </tr>
             );
           })}

@@ -1,8 +1,8 @@
-// Growth by call stack: callers above, and each box as wide as its share.
+// Memory by call stack: callers above, and each box as wide as its share.
 import { type HierarchyRectangularNode, hierarchy, partition } from "d3-hierarchy";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { FlameNode } from "../../core/model/charts";
-import { formatByteChange, formatSite } from "../../core/wording/units";
+import { formatByteChange, formatBytes, formatSite } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { InFunction, SourceLink } from "../controls/source-link";
 import { usePanel, useSwitch } from "../panel-context";
@@ -15,18 +15,29 @@ const ROW_HEIGHT = 24;
 /** Narrower boxes than this share of the width appear when their parent is zoomed into. */
 const NARROWEST = 0.008;
 
-export function FlameGraph({ root }: { root: FlameNode }) {
+const MEASURES = {
+  growth: { title: "Growth by call stack", whole: "All growth", format: formatByteChange },
+  peak: { title: "The peak by call stack", whole: "The whole peak", format: formatBytes },
+};
+
+interface FlameGraphProps {
+  root: FlameNode;
+  measure: keyof typeof MEASURES;
+}
+
+export function FlameGraph({ root, measure }: FlameGraphProps) {
   // A single frame is the finding's own line again.
   const isTrivial = root.children.length < 2 && root.children.every((child) => child.children.length === 0);
   if (isTrivial || root.bytes <= 0) return null;
   return (
-    <Fold title="Growth by call stack" gist="callers above" nested open>
-      <Flames root={root} />
+    <Fold title={MEASURES[measure].title} gist="callers above" nested open>
+      <Flames root={root} measure={measure} />
     </Fold>
   );
 }
 
-function Flames({ root }: { root: FlameNode }) {
+function Flames({ root, measure }: FlameGraphProps) {
+  const { whole, format } = MEASURES[measure];
   const { post } = usePanel();
   const [foldAll, setFoldAll] = useSwitch("fold libraries", true);
   const [unfolded, setUnfolded] = useState<string[]>([]);
@@ -112,19 +123,19 @@ function Flames({ root }: { root: FlameNode }) {
                 class={`flame-box ${data.frame?.isUser ? "user" : "library"}${data.folded ? " folded" : ""}`}
                 style={{ top: `${node.depth * ROW_HEIGHT}px`, left: `${left * 100}%`, width: `${width * 100}%` }}
                 tabIndex={node === active ? 0 : -1}
-                aria-label={`${boxLabel(data)}, ${formatByteChange(data.bytes)}`}
+                aria-label={`${boxLabel(data, whole)}, ${format(data.bytes)}`}
                 onClick={(event) => (event.ctrlKey || event.metaKey ? open(node) : press(node))}
                 onMouseEnter={() => setHoveredId(data.id)}
               >
-                {width > 0.06 && <span>{boxLabel(data)}</span>}
-                {width > 0.4 && <span class="figure">{formatByteChange(data.bytes)}</span>}
+                {width > 0.06 && <span>{boxLabel(data, whole)}</span>}
+                {width > 0.4 && <span class="figure">{format(data.bytes)}</span>}
               </button>
             );
           })}
         </div>
       </div>
       <p class="flame-caption">
-        <b>{formatByteChange(described.bytes)}</b> ({formatPercent(described.bytes / root.bytes)}){" "}
+        <b>{format(described.bytes)}</b> ({formatPercent(described.bytes / root.bytes)}){" "}
         {described.frame ? (
           <>
             at <SourceLink site={described.frame} />
@@ -155,8 +166,8 @@ function Flames({ root }: { root: FlameNode }) {
   );
 }
 
-function boxLabel({ frame, folded }: FlameBox): string {
-  if (!frame) return "All growth";
+function boxLabel({ frame, folded }: FlameBox, whole: string): string {
+  if (!frame) return whole;
   if (folded) return `${libraryName(frame.file)}, ${folded} frames folded`;
   return frame.function && frame.function !== "<module>"
     ? `${frame.function} · ${formatSite(frame)}`

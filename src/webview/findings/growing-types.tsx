@@ -4,7 +4,7 @@ import { Fold } from "../controls/fold";
 import { Code } from "../controls/prose";
 import { useShortList } from "../controls/short-list";
 
-export function GrowingTypes({ types }: { types: TypeGrowth[] }) {
+export function GrowingTypes({ types, per }: { types: TypeGrowth[]; per: string }) {
   const [rows, more] = useShortList(types, 8, "growing types");
   if (types.length === 0) return null;
   const hasRates = types.some((row) => row.countPerIteration !== null);
@@ -14,7 +14,7 @@ export function GrowingTypes({ types }: { types: TypeGrowth[] }) {
         <thead>
           <tr>
             <th>Type</th>
-            {hasRates && <th class="figure">Per iteration</th>}
+            {hasRates && <th class="figure">Per {per}</th>}
             <th class="figure">Objects</th>
             <th class="figure">Size</th>
           </tr>

@@ -5,7 +5,13 @@ import { Fold } from "../controls/fold";
 import { Code } from "../controls/prose";
 import { SourceLink } from "../controls/source-link";
 
-export function HolderPath({ holder }: { holder: Holder }) {
+interface HolderPathProps {
+  holder: Holder;
+  /** What an iteration of the finding's phase is called. */
+  per: string;
+}
+
+export function HolderPath({ holder, per }: HolderPathProps) {
   if (holder.path.length === 0) return null;
   const marked = holder.path.findIndex((step) => step.grows);
   return (
@@ -19,20 +25,20 @@ export function HolderPath({ holder }: { holder: Holder }) {
               {step.repeats > 1 && `, a chain of ${formatCount(step.repeats)}`}
             </span>{" "}
             {step.grows && <span class="badge">this grows</span>}
-            {index === marked && <ContainerFacts holder={holder} />}
+            {index === marked && <ContainerFacts holder={holder} per={per} />}
           </li>
         ))}
       </ol>
-      {marked < 0 && <ContainerFacts holder={holder} />}
+      {marked < 0 && <ContainerFacts holder={holder} per={per} />}
     </Fold>
   );
 }
 
-function ContainerFacts({ holder: { entries, entriesPerIteration, ceiling, definition } }: { holder: Holder }) {
+function ContainerFacts({ holder: { entries, entriesPerIteration, ceiling, definition }, per }: HolderPathProps) {
   const count = (size: number) => formatQuantity(size, "entry", "entries");
   const facts = [
     entries !== null && count(entries),
-    entriesPerIteration && `+${count(entriesPerIteration)} / iteration`,
+    entriesPerIteration && `+${count(entriesPerIteration)} / ${per}`,
     ceiling &&
       `at most ${count(ceiling.entries)}${ceiling.bytes === null ? "" : ` (about ${formatBytes(ceiling.bytes)})`}`,
   ].filter(Boolean);

@@ -1,17 +1,19 @@
 import type { Report } from "../../core/model/report";
 import type { Command } from "../../core/model/run";
-import { formatQuantity } from "../../core/wording/units";
+import { formatCount } from "../../core/wording/units";
+import { Fact } from "../controls/fact";
 import { Fold } from "../controls/fold";
 import { Prose } from "../controls/prose";
 import { SourceLink } from "../controls/source-link";
 
+const MOST_PHASES = 12;
 const ENGINES = new Map([
   ["tracer", "Leakline’s own tracer, which counts every allocation at close to full speed."],
   ["tracemalloc", "tracemalloc, which comes with Python. It is slower, and does not see native memory by line."],
 ]);
 
 export function AboutRun({
-  report: { run, engine, engineReason, loop, complete },
+  report: { run, engine, engineReason, phases, complete },
   running,
 }: {
   report: Report;
@@ -23,16 +25,16 @@ export function AboutRun({
       .join(", ");
   const facts = {
     Engine: <Prose text={[ENGINES.get(engine) ?? engine, engineReason].filter(Boolean).join(" ")} />,
-    Loop: loop && (
-      <>
-        {formatQuantity(loop.iterations, "iteration")}
-        {loop.file && (
-          <>
-            {" "}
-            of <SourceLink site={loop} />
-          </>
-        )}
-      </>
+    Phases: phases.length > 0 && (
+      <ul class="plain-list">
+        {phases.slice(0, MOST_PHASES).map(({ id, name, site, iterations }) => (
+          <li key={id}>
+            {site ? <SourceLink site={site} label={name} /> : name}
+            {iterations !== null && <span class="quiet"> × {formatCount(iterations)}</span>}
+          </li>
+        ))}
+        {phases.length > MOST_PHASES && <li class="quiet">and {formatCount(phases.length - MOST_PHASES)} more</li>}
+      </ul>
     ),
     Command: run.command && <code>{commandLine(run.command)}</code>,
     Folder: run.command?.cwd,
@@ -45,8 +47,13 @@ export function AboutRun({
   return (
     <Fold title="About this run" gist={`engine: ${engine}`} open={engineReason !== null}>
       <dl class="facts">
-        {Object.entries(facts).flatMap(([name, fact]) =>
-          fact ? [<dt key={name}>{name}</dt>, <dd key={`${name}=`}>{fact}</dd>] : [],
+        {Object.entries(facts).map(
+          ([name, fact]) =>
+            fact && (
+              <Fact key={name} name={name}>
+                {fact}
+              </Fact>
+            ),
         )}
       </dl>
     </Fold>

@@ -1,5 +1,6 @@
 import type { Report } from "../../core/model/report";
-import { formatBytes, formatDuration, formatQuantity } from "../../core/wording/units";
+import { describeMainPhase } from "../../core/wording/overview";
+import { formatBytes, formatDuration } from "../../core/wording/units";
 import type { PanelView } from "../../protocol/panel";
 import { ActionButton } from "../controls/action-button";
 
@@ -36,19 +37,19 @@ export function Header({ view }: { view: PanelView }) {
 }
 
 function facts(report: Report, running: boolean): string[] {
-  const { run, loop, peakBytes } = report;
+  const { run, peakBytes } = report;
   return [
     running ? null : ending(report),
     run.command && formatDuration(run.seconds),
-    loop && formatQuantity(loop.iterations, "iteration"),
-    peakBytes > 0 ? `peak ${formatBytes(peakBytes)}` : null,
+    describeMainPhase(report),
+    peakBytes > 0 ? `${formatBytes(peakBytes)} resident at most` : null,
   ].filter((fact) => fact !== null);
 }
 
 function ending({ run: { exit, command }, complete }: Report): string | null {
   if (exit?.cancelled) return "Stopped by you";
   if (exit?.signal) return `Killed by ${exit.signal}`;
-  if (exit?.code) return `Failed with exit status ${exit.code}`;
+  if (exit?.code) return `Exit status ${exit.code}`;
   if (!command) return null;
   if (complete) return "Finished";
   // The `leakline` command, or a program that outlived the editor, may be writing the file.

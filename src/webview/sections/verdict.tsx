@@ -1,21 +1,39 @@
-// The answer: whether it leaks, and for the fastest leak where, how fast, what holds it and what to do.
+// The answer: how the run came out, and for its main finding where, how fast, what holds it and what to do.
 
-import type { Comparison } from "../../core/comparison/comparison";
+import type { Comparison } from "../../core/comparison/changes";
+import { type Outcome, outcomeOf } from "../../core/comparison/outcome";
 import type { Finding, OutOfMemory, Report } from "../../core/model/report";
 import { siteKey } from "../../core/model/stacks";
+import { outcomeTitle } from "../../core/wording/comparison-outcome";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
+import { callChain, leadingFinding, phaseOf } from "../../core/wording/overview";
 import { formatByteChange, formatBytes, formatDuration, formatQuantity, formatRate } from "../../core/wording/units";
-import { Icon } from "../controls/icon";
+import { ActionButton } from "../controls/action-button";
+import { Fact } from "../controls/fact";
+import { Icon, type IconName } from "../controls/icon";
 import { Code, Prose } from "../controls/prose";
 import { InFunction, SourceLink } from "../controls/source-link";
+import { CallChain } from "../findings/call-chain";
 import { byteRate, findingName, processesOf } from "../wording";
 
-const LOOKS = {
-  leak: { icon: "warning", final: "Leak found", live: "Leaking so far" },
-  "no-leak": { icon: "check", final: "No leak", live: "No leak so far" },
-  fixed: { icon: "check", final: "Fixed", live: "No leak so far" },
-  inconclusive: { icon: "question", final: "Not enough to tell", live: "Too early to tell" },
-} as const;
+/** The icon gives the card its colour. */
+const ICONS: Record<Outcome, IconName> = {
+  died: "error",
+  crashed: "error",
+  failed: "error",
+  leak: "warning",
+  inconclusive: "question",
+  unconfirmed: "question",
+  absent: "info",
+  "no-leak": "check",
+  fixed: "check",
+};
+
+const LIVE_TITLES: Partial<Record<Outcome, string>> = {
+  leak: "Leaking so far",
+  "no-leak": "No leak so far",
+  inconclusive: "Too early to tell",
+};
 
 /** A library line is named in the verdict if it allocates this much of the leak. */
 const MAIN_SHARE = 0.3;
@@ -27,117 +45,129 @@ interface VerdictProps {
 }
 
 export function Verdict({ report, running, comparison }: VerdictProps) {
-  const isFixed = report.verdict === "no-leak" && comparison?.changes.some(({ change }) => change === "fixed");
-  const look = LOOKS[isFixed ? "fixed" : report.verdict];
-  const leaks = report.findings.filter((finding) => finding.trend === "leak");
-  const first = report.verdict === "leak" ? leaks[0] : undefined;
-  const elsewhere = first && leaks.some((leak) => findingName(leak) !== findingName(first));
+  const outcome = outcomeOf(report, comparison);
+  const leading = leadingFinding(report);
   return (
-    <section class="verdict card" data-verdict={report.verdict}>
+    <section class="verdict card" data-verdict={report.verdict} data-outcome={outcome}>
       {/* Only the heading is announced: the sentence changes with every snapshot. */}
       <h2 aria-live="polite">
-        <Icon name={look.icon} />
-        {running ? look.live : look.final}
+        <Icon name={ICONS[outcome]} />
+        {(running && LIVE_TITLES[outcome]) || outcomeTitle(report, comparison)}
       </h2>
       <p class="summary">
         <Prose text={report.summary} />
       </p>
       <dl class="facts">
+        <EndingFacts report={report} />
         {comparison?.summary && (
-          <>
-            <dt>Change</dt>
-            <dd>
-              <Prose text={comparison.summary} />
-            </dd>
-          </>
+          <Fact name="Change">
+            <Prose text={comparison.summary} />
+          </Fact>
         )}
-        {first && (
-          <LeakFacts leak={first} label={elsewhere ? "Worst line" : "Line"} report={report} running={running} />
-        )}
-        {report.outOfMemory && <RunsOut limit={report.outOfMemory} />}
+        {leading && <FindingFacts finding={leading} report={report} running={running} />}
+        {report.outOfMemory && !report.death && <RunsOut limit={report.outOfMemory} />}
         {report.verdict === "no-leak" && <Ceiling findings={report.findings} />}
         {report.bottleneck && !running && (
-          <>
-            <dt>Bottleneck</dt>
-            <dd>{report.bottleneck === "main" ? "The main process" : "The workers"}</dd>
-          </>
+          <Fact name="Bottleneck">{report.bottleneck === "main" ? "The main process" : "The workers"}</Fact>
         )}
       </dl>
+      <div class="actions">{report.crash?.lacksModule && <ActionButton action="chooseInterpreter" primary />}</div>
     </section>
   );
 }
 
-function LeakFacts({
-  leak,
-  label,
-  report,
-  running,
-}: {
-  leak: Finding;
-  label: string;
-  report: Report;
-  running: boolean;
-}) {
-  const site = mainSiteOf(leak);
-  const beneath = leak.sites
-    .filter((each) => each !== site && !each.isUser && each.bytes >= MAIN_SHARE * leak.bytes)
-    .slice(0, 2);
-  const processes = processesOf(leak, report);
-  const { holder, heldBy } = leak;
+function EndingFacts({ report: { crash, deathDetails, largestHolders } }: { report: Report }) {
+  // A kill has no line of its own, so the one that held most stands for it.
+  const site = crash?.site ?? deathDetails?.site;
+  const largest = deathDetails && largestHolders?.rows[0];
   return (
     <>
       {site && (
-        <>
-          <dt>{label}</dt>
-          <dd>
-            <SourceLink site={site} />
-            <InFunction name={site.function} />
-          </dd>
-        </>
+        <Fact name={crash?.site ? "Ended at" : "Largest line"}>
+          <SourceLink site={site} />
+          <InFunction name={site.function} />
+        </Fact>
       )}
-      {beneath.length > 0 && (
-        <>
-          <dt>Made at</dt>
-          <dd>
-            {beneath.flatMap((each, index) => [index > 0 && ", ", <SourceLink key={siteKey(each)} site={each} />])}
-          </dd>
-        </>
-      )}
-      <dt>Growth</dt>
-      <dd>
-        <b>{formatRate(leak)}</b>
-        {byteRate(leak) !== null && `, ${formatByteChange(leak.bytes)} in all`}
-        {leak.memory !== "python" && ` (${leak.memory} memory)`}
-        {processes && `, ${processes}`}
-      </dd>
-      {(heldBy || (running && leak.traced)) && (
-        <>
-          <dt>Held by</dt>
-          <dd>
-            {!heldBy && <span class="quiet">Known when the run ends, or with “Inspect now”</span>}
-            {heldBy && (holder?.kind === "path" ? <Code text={heldBy} /> : heldBy)}
-            {holder?.kind === "native" && leak.memory === "python" && (
-              <span class="quiet">
-                , so <code>del</code> and <code>gc.collect()</code> cannot help
-              </span>
-            )}
-            {holder?.definition && (
-              <>
-                <span class="quiet">, defined at</span> <SourceLink site={holder.definition} />
-              </>
-            )}
-          </dd>
-        </>
-      )}
-      {leak.hint && (
-        <>
-          <dt>What to do</dt>
-          <dd>
-            <Prose text={leak.hint} />
-          </dd>
-        </>
+      {largest && (
+        <Fact name="Largest holder">
+          <Code text={largest.path} />, {largestHolders.isPartial && "at least "}
+          {formatBytes(largest.bytes)}
+        </Fact>
       )}
     </>
+  );
+}
+
+function FindingFacts({ finding, report, running }: { finding: Finding; report: Report; running: boolean }) {
+  const site = mainSiteOf(finding);
+  const hasRivals = report.findings.some(
+    (other) => other.trend === finding.trend && findingName(other) !== findingName(finding),
+  );
+  const beneath = finding.sites
+    .filter((each) => each !== site && !each.isUser && each.bytes >= MAIN_SHARE * finding.bytes)
+    .slice(0, 2);
+  const processes = processesOf(finding, report);
+  const phase = phaseOf(finding, report);
+  const calls = callChain(finding);
+  return (
+    <>
+      {site && (
+        <Fact name={hasRivals ? "Worst line" : "Line"}>
+          <SourceLink site={site} />
+          {calls.length === 0 && <InFunction name={site.function} />}
+        </Fact>
+      )}
+      {calls.length > 0 && (
+        <Fact name="Reached by">
+          <CallChain calls={calls} />
+        </Fact>
+      )}
+      {beneath.length > 0 && (
+        <Fact name="Made at">
+          {beneath.flatMap((each, index) => [index > 0 && ", ", <SourceLink key={siteKey(each)} site={each} />])}
+        </Fact>
+      )}
+      <Fact name="Growth">
+        <b>{formatRate(finding)}</b>
+        {byteRate(finding) !== null && `, ${formatByteChange(finding.bytes)} in all`}
+        {finding.memory !== "python" && ` (${finding.memory} memory)`}
+        {processes && `, ${processes}`}
+      </Fact>
+      {phase?.site && (
+        <Fact name="Phase">
+          <SourceLink site={phase.site} label={phase.name} />
+        </Fact>
+      )}
+      {finding.heldBy && <HeldBy finding={finding} heldBy={finding.heldBy} />}
+      {!finding.heldBy && running && finding.traced && (
+        <Fact name="Held by">
+          <span class="quiet">Known when the run ends, or with “Inspect now”</span>
+        </Fact>
+      )}
+      {finding.hint && (
+        <Fact name="What to do">
+          <Prose text={finding.hint} />
+        </Fact>
+      )}
+    </>
+  );
+}
+
+function HeldBy({ finding: { holder, memory }, heldBy }: { finding: Finding; heldBy: string }) {
+  return (
+    <Fact name="Held by">
+      {holder?.kind === "path" ? <Code text={heldBy} /> : heldBy}
+      {holder?.kind === "native" && memory === "python" && (
+        <span class="quiet">
+          , so <code>del</code> and <code>gc.collect()</code> cannot help
+        </span>
+      )}
+      {holder?.definition && (
+        <>
+          <span class="quiet">, defined at</span> <SourceLink site={holder.definition} />
+        </>
+      )}
+    </Fact>
   );
 }
 
@@ -147,13 +177,10 @@ function Ceiling({ findings }: { findings: Finding[] }) {
   const ceiling = filling?.holder?.ceiling;
   if (!filling || !ceiling) return null;
   return (
-    <>
-      <dt>Bounded</dt>
-      <dd>
-        <Code text={containerOf(filling)} /> keeps at most {formatQuantity(ceiling.entries, "entry", "entries")}
-        {ceiling.bytes !== null && <Prose text={`, about ${formatBytes(ceiling.bytes)}`} />}
-      </dd>
-    </>
+    <Fact name="Bounded">
+      <Code text={containerOf(filling)} /> keeps at most {formatQuantity(ceiling.entries, "entry", "entries")}
+      {ceiling.bytes !== null && <Prose text={`, about ${formatBytes(ceiling.bytes)}`} />}
+    </Fact>
   );
 }
 
@@ -166,13 +193,10 @@ function RunsOut({ limit: { seconds, iterations, limitBytes, source } }: { limit
   const turns = iterations === null ? null : roughIterations(iterations);
   if (!time && !turns) return null;
   return (
-    <>
-      <dt>Runs out</dt>
-      <dd>
-        in about <b>{time ?? turns}</b>
-        {time && turns && ` (${turns})`} at this rate, on reaching <Prose text={limit} />
-      </dd>
-    </>
+    <Fact name="Runs out">
+      in about <b>{time ?? turns}</b>
+      {time && turns && ` (${turns})`} at this rate, on reaching <Prose text={limit} />
+    </Fact>
   );
 }
 

@@ -1,5 +1,7 @@
 // Where a run's snapshots lie along the chart.
 import type { Timeline } from "../../core/model/charts";
+import type { Report } from "../../core/model/report";
+import { peakLeads } from "../../core/wording/overview";
 import { formatCount, formatDuration } from "../../core/wording/units";
 
 export type AxisKind = "iteration" | "time" | "snapshot";
@@ -13,6 +15,30 @@ export interface Axis {
 }
 
 export const AXIS_NAMES: Record<AxisKind, string> = { iteration: "Iterations", time: "Time", snapshot: "Snapshots" };
+
+/** One phase's iterations cannot show what happened outside it: a spike, a death, or growth in another phase. */
+export function fittingAxis(report: Report): "iteration" | "time" {
+  const growing = report.findings.filter(({ trend }) => trend === "leak" || trend === "undecided" || trend === "kept");
+  const inSeveralPhases = new Set(growing.map(({ phase }) => phase)).size > 1;
+  return inSeveralPhases || peakLeads(report) ? "time" : "iteration";
+}
+
+/** How many snapshots a key moves, on an axis whose last index is `last`. */
+export function stepOfKey({ key, altKey, ctrlKey, metaKey }: KeyboardEvent, last: number): number | undefined {
+  if (altKey || ctrlKey || metaKey) return undefined;
+  const page = Math.ceil(last / 10);
+  const steps: Record<string, number> = {
+    ArrowLeft: -1,
+    ArrowDown: -1,
+    ArrowRight: 1,
+    ArrowUp: 1,
+    PageDown: -page,
+    PageUp: page,
+    Home: -last,
+    End: last,
+  };
+  return steps[key];
+}
 
 export function axisFor(timeline: Timeline, wanted: "iteration" | "time"): Axis {
   const byIteration = axisOfKind(timeline, "iteration");

@@ -4,17 +4,21 @@ import { PENS } from "./pens";
 import type { Pen, Series } from "./series";
 
 export function PenSample({ pen }: { pen: Pen }) {
-  const { width, dash } = PENS[pen];
+  const { width, dash, dot } = PENS[pen];
   return (
     <svg class="pen" viewBox="0 0 18 8" aria-hidden="true">
-      <path d="M0 4h18" stroke={`var(--pen-${pen})`} stroke-width={width} stroke-dasharray={dash.join(" ")} />
+      {dot ? (
+        <circle cx="13" cy="4" r="4" fill={`var(--pen-${pen})`} />
+      ) : (
+        <path d="M0 4h18" stroke={`var(--pen-${pen})`} stroke-width={width} stroke-dasharray={dash.join(" ")} />
+      )}
     </svg>
   );
 }
 
 /** A curve's value at the cursor, or with no cursor its last. A dash where the curve does not reach. */
-export function readSeries({ positions, values }: Series, cursor: number | null, signed: boolean): string {
-  if (cursor !== null && cursor > (positions.at(-1) ?? 0)) return "–";
+export function readSeries({ pen, positions, values }: Series, cursor: number | null, signed: boolean): string {
+  if (cursor !== null && !PENS[pen].dot && cursor > (positions.at(-1) ?? 0)) return "–";
   const value = cursor === null ? values.at(-1) : values[nearest(positions, cursor)];
   if (typeof value !== "number") return "–";
   return signed ? formatByteChange(value) : formatBytes(value);

@@ -1,7 +1,7 @@
 import type { Pen } from "./series";
 
 /** Dashes tell the curves apart where colour cannot. Each colour is the CSS variable `--pen-NAME`. */
-export const PENS: Record<Pen, { width: number; dash: number[]; filled?: boolean }> = {
+export const PENS: Record<Pen, { width: number; dash: number[]; filled?: boolean; dot?: boolean }> = {
   python: { width: 1.5, dash: [] },
   native: { width: 1.5, dash: [7, 3] },
   device: { width: 1.5, dash: [7, 2, 2, 2] },
@@ -9,6 +9,7 @@ export const PENS: Record<Pen, { width: number; dash: number[]; filled?: boolean
   before: { width: 1.5, dash: [2, 3] },
   "finding-before": { width: 2.5, dash: [5, 4] },
   resident: { width: 1.5, dash: [], filled: true },
+  peak: { width: 1, dash: [], dot: true },
   pool: { width: 1.5, dash: [7, 3] },
 };
 

@@ -20,6 +20,9 @@ export interface PlotSpec {
   onRange?(from: number, to: number): void;
 }
 
+/** Fixed, so that both charts and all that lies beneath them line up. The left has room for `+1,000 KiB` in a wide font. */
+export const GUTTERS = { left: 76, right: 22 };
+
 const BYTE_STEPS = [0, 1, 2, 3, 4].flatMap((unit) =>
   [1, 2, 5, 10, 20, 50, 100, 200].map((n) => n * 1024 ** unit).concat(unit ? 512 * 1024 ** unit : 512),
 );
@@ -40,7 +43,7 @@ export function plotOptions(current: () => PlotSpec, width: number): uPlot.Optio
   return {
     width,
     height,
-    padding: [10, 22, 0, 0],
+    padding: [10, GUTTERS.right, 0, 0],
     legend: { show: false },
     cursor: { x: false, y: false, points: { show: false }, drag: { x: !!onRange, y: false, setScale: false } },
     scales: {
@@ -60,7 +63,7 @@ export function plotOptions(current: () => PlotSpec, width: number): uPlot.Optio
       },
       {
         ...labels,
-        size: 62,
+        size: GUTTERS.left,
         space: 24,
         grid: { stroke: colour("--grid"), width: 1 },
         incrs: BYTE_STEPS,
@@ -75,7 +78,7 @@ export function plotOptions(current: () => PlotSpec, width: number): uPlot.Optio
         width: PENS[pen].width,
         dash: PENS[pen].dash.map((length) => length * uPlot.pxRatio),
         spanGaps: true,
-        points: { show: false },
+        points: { show: PENS[pen].dot ?? false, size: 9, fill: colour(`--pen-${pen}`) },
       })),
     ],
     hooks: {

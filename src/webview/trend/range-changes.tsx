@@ -14,34 +14,21 @@ interface RangeChangesProps {
   charts: Charts;
   axis: Axis;
   range: Range;
-  onChange(range: Range): void;
 }
 
-export function RangeChanges({ charts, axis, range: [from, to], onChange }: RangeChangesProps) {
+export function RangeChanges({ charts, axis, range: [from, to] }: RangeChangesProps) {
   const diff = diffRange(charts, axis.snapshots[from] ?? 0, axis.snapshots[to] ?? 0);
   const [lines, more] = useShortList(diff.lines, 6, "changed lines");
   const span = [
     diff.iterations ? formatQuantity(diff.iterations, "iteration") : null,
-    diff.seconds === null ? null : formatDuration(diff.seconds),
+    diff.seconds === null || axis.kind === "time" ? null : formatDuration(diff.seconds),
   ].filter(Boolean);
-  const last = axis.positions.length - 1;
+  const place = (point: number) => describePosition(axis.kind, axis.positions[point] ?? 0);
   return (
     <div class="range-changes card">
       <h3>
-        Between two snapshots <span class="gist">{span.join(", ")}</span>
+        From {place(from)} to {place(to)} <span class="gist">{span.join(", ")}</span>
       </h3>
-      <End
-        label="From"
-        axis={axis}
-        value={from}
-        onInput={(at) => onChange([Math.min(at, last - 1), Math.min(Math.max(to, at + 1), last)])}
-      />
-      <End
-        label="To"
-        axis={axis}
-        value={to}
-        onInput={(at) => onChange([Math.max(Math.min(from, at - 1), 0), Math.max(at, 1)])}
-      />
       <p class="range-total">
         Traced memory <b>{formatByteChange(diff.tracedBytes)}</b>
         {diff.residentBytes !== null && (
@@ -52,7 +39,7 @@ export function RangeChanges({ charts, axis, range: [from, to], onChange }: Rang
         .
       </p>
       {(lines.length > 0 || diff.otherBytes !== 0) && (
-        <table aria-label="Change by line">
+        <table class="stacking" aria-label="Change by line">
           <thead>
             <tr>
               <th>Line</th>
@@ -80,24 +67,6 @@ export function RangeChanges({ charts, axis, range: [from, to], onChange }: Rang
         </table>
       )}
       {more}
-    </div>
-  );
-}
-
-function End({ label, axis, value, onInput }: { label: string; axis: Axis; value: number; onInput(at: number): void }) {
-  const text = describePosition(axis.kind, axis.positions[value] ?? 0);
-  return (
-    <div class="range-end">
-      <span aria-hidden="true">{label}</span>
-      <input
-        type="range"
-        max={axis.positions.length - 1}
-        value={value}
-        aria-label={label}
-        aria-valuetext={text}
-        onInput={(event) => onInput(event.currentTarget.valueAsNumber)}
-      />
-      <span aria-hidden="true">{text}</span>
     </div>
   );
 }

@@ -9,7 +9,8 @@ import { findingName, MEMORY_NAMES } from "../wording";
 import { type Axis, along, axisOfKind } from "./axis";
 
 /** Each has a colour and a dash pattern of its own. */
-export type Pen = "python" | "native" | "device" | "finding" | "before" | "finding-before" | "resident" | "pool";
+export type Pen =
+  "python" | "native" | "device" | "finding" | "before" | "finding-before" | "resident" | "pool" | "peak";
 
 export interface Series {
   label: string;
@@ -21,13 +22,23 @@ export interface Series {
 type Baseline = PanelView["baseline"];
 
 /** Growth from the first position on, so that a small leak shows beside a large import. */
-export function tracedSeries({ charts }: Analysis, axis: Axis, selected: Finding | null, baseline: Baseline): Series[] {
+export function tracedSeries(
+  { report, charts }: Analysis,
+  axis: Axis,
+  selected: Finding | null,
+  baseline: Baseline,
+): Series[] {
   const { timeline } = charts;
   const earlierAxis = baseline && axisOfKind(baseline.analysis.charts.timeline, axis.kind);
   const own = selected && charts.findings[selected.id];
   const totals = earlierAxis ? [growth("All traced", "python", axis, tracedTotal(timeline))] : byKind(timeline, axis);
   // The finding's thick curve goes beneath the others, which it often coincides with.
   const series = own ? [growth(findingName(selected), "finding", axis, own), ...totals] : totals;
+  if (report.peak?.isNotable && axis.kind === "time") {
+    // A brief peak lies between two snapshots, and far above the curves.
+    const rise = report.peak.bytes - (along(axis, tracedTotal(timeline))[0] ?? 0);
+    series.push({ label: "Peak", pen: "peak", positions: [report.peak.time], values: [rise] });
+  }
   if (earlierAxis) {
     const earlier = baseline.analysis.charts;
     series.push(growth("All traced, before", "before", earlierAxis, tracedTotal(earlier.timeline)));

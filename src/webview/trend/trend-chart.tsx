@@ -6,12 +6,15 @@ import type { PanelView } from "../../protocol/panel";
 import { Choice } from "../controls/choice";
 import { Notice } from "../controls/notice";
 import { usePanel } from "../panel-context";
-import { AXIS_NAMES, type Axis, along, axisOfKind, describePosition, nearest } from "./axis";
+import { AXIS_NAMES, type Axis, along, axisOfKind, describePosition, nearest, stepOfKey } from "./axis";
 import { LegendEntry, readSeries } from "./legend";
 import { MarkList, marksAlong } from "./marks";
+import { PhaseStrip } from "./phase-strip";
 import { Plot } from "./plot";
+import { GUTTERS } from "./plot-options";
 import { useRange } from "./range";
 import { RangeChanges } from "./range-changes";
+import { RangeSliders } from "./range-sliders";
 import { residentSeries, type Series, tracedSeries } from "./series";
 
 interface TrendChartProps {
@@ -40,12 +43,11 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
   const switchOf = (series: Series) => `curve ${series.pen}`;
   const isShown = (series: Series) => state.switches[switchOf(series)] ?? true;
   const reach = [positions, ...traced.filter(isShown).map((series) => series.positions)];
+  const start = axis.kind === "time" ? 0 : Math.min(...reach.map((all) => all[0] ?? 0));
+  const extent: [number, number] = [start, Math.max(...reach.map((all) => all.at(-1) ?? 0))];
   const shared = {
     axis: axis.kind,
-    extent: [Math.min(...reach.map((all) => all[0] ?? 0)), Math.max(...reach.map((all) => all.at(-1) ?? 0))] as [
-      number,
-      number,
-    ],
+    extent,
     cursor,
     range: range && ([positionOf(range[0]), positionOf(range[1])] as [number, number]),
     onCursor: (at: number | null) => setCursorTime(at === null ? null : (times[nearest(positions, at)] ?? null)),
@@ -53,20 +55,9 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
   };
 
   const onKeyDown = (event: KeyboardEvent) => {
-    const page = Math.ceil(last / 10);
-    const steps: Record<string, number> = {
-      ArrowLeft: -1,
-      ArrowDown: -1,
-      ArrowRight: 1,
-      ArrowUp: 1,
-      PageDown: -page,
-      PageUp: page,
-      Home: -last,
-      End: last,
-    };
-    const step = steps[event.key];
+    const step = stepOfKey(event, last);
     if (event.key === "Escape") setRange(null);
-    if (step === undefined || event.altKey || event.ctrlKey || event.metaKey) return;
+    if (step === undefined) return;
     event.preventDefault();
     const next = Math.min(Math.max(point + step, 0), last);
     setCursorTime(times[next] ?? null);
@@ -84,7 +75,7 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
   const origin = axis.kind === "time" ? "the start" : describePosition(axis.kind, positionOf(0));
   const marks = marksAlong(analysis.charts, axis);
   return (
-    <section class="trend">
+    <section class="trend" style={{ "--plot-left": `${GUTTERS.left}px`, "--plot-right": `${GUTTERS.right}px` }}>
       <h2>
         Traced memory <span class="gist">{cursor === null ? `growth since ${origin}` : `growth at ${here}`}</span>
       </h2>
@@ -130,12 +121,14 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
           </>
         )}
       </div>
+      {range && <RangeSliders axis={axis} extent={extent} range={range} onChange={setRange} />}
+      {axis.kind === "time" && <PhaseStrip analysis={analysis} end={extent[1]} selected={selected} />}
       <div class="chart-foot">
         {timeline.timed && axisOfKind(timeline, "iteration") ? (
           <Choice
             label="Chart by"
             options={{ iteration: AXIS_NAMES.iteration, time: AXIS_NAMES.time }}
-            value={state.axis}
+            value={axis.kind === "time" ? "time" : "iteration"}
             onChange={(kind) => update({ axis: kind })}
           />
         ) : (
@@ -156,7 +149,7 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
       {view.baseline && !traced.some((series) => series.pen === "before") && (
         <p class="quiet">The earlier run was not measured by {axis.kind}, so it is not on this chart.</p>
       )}
-      {range && <RangeChanges charts={analysis.charts} axis={axis} range={range} onChange={setRange} />}
+      {range && <RangeChanges charts={analysis.charts} axis={axis} range={range} />}
       <MarkList marks={marks} />
     </section>
   );

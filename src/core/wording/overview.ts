@@ -1,0 +1,62 @@
+// What the panel, the terminal and Markdown put first and leave out, so that all three tell one story.
+import type { TypeGrowth } from "../model/holder";
+import type { PhaseSummary } from "../model/phase";
+import type { Finding, Report } from "../model/report";
+import type { Frame } from "../model/stacks";
+import { formatByteChange, formatBytes, formatCount, formatCountChange, formatQuantity, formatSite } from "./units";
+
+/** The finding that the verdict rests on: the largest leak, or the growth that leaves a run in doubt. */
+export function leadingFinding({ verdict, findings }: Report): Finding | null {
+  const trend = verdict === "leak" ? "leak" : "undecided";
+  return (verdict !== "no-leak" && findings.find((finding) => finding.trend === trend)) || null;
+}
+
+/** The peak of a run that leaks is the leak again, unless a spike killed it. */
+export function peakLeads({ peak, verdict, deathDetails }: Report): boolean {
+  return peak?.isNotable === true && (deathDetails ? deathDetails.cause !== "leak" : verdict !== "leak");
+}
+
+export function phaseOf({ phase }: Finding, { phases }: Report): PhaseSummary | null {
+  return phases.find(({ id }) => id === phase) ?? null;
+}
+
+/** The user's functions that lead to a finding's line. Empty where the line's own function says it all. */
+export function callChain({ calls }: Finding): Frame[] {
+  const named = calls.filter((call) => call.function !== "" && call.function !== "<module>");
+  return named.length > 1 ? named : [];
+}
+
+/** Those that grow first, then the busiest. A function that was called once, as a thread's target is, is no handler. */
+export function handlersOf({ phases }: Report): PhaseSummary[] {
+  const handlers = phases.filter(({ kind, iterations }) => kind === "calls" && (iterations ?? 0) > 1);
+  return handlers.sort((a, b) => b.bytes - a.bytes || (b.iterations ?? 0) - (a.iterations ?? 0));
+}
+
+export function growthPerCall({ bytesPerIteration }: PhaseSummary): string {
+  return bytesPerIteration ? formatByteChange(bytesPerIteration) : "–";
+}
+
+/** `3,000 iterations of train.py:12`, `800 calls of app`, `40 tests`. */
+export function describeMainPhase({ loop, phases }: Report): string | null {
+  if (!loop) return null;
+  const phase = phases.find(({ site }) => site?.file === loop.file && site.line === loop.line);
+  if (phase?.kind === "tests") return formatQuantity(loop.iterations, "test");
+  if (phase?.kind === "calls") return `${formatQuantity(loop.iterations, "call")} of ${phase.function}`;
+  return formatQuantity(loop.iterations, "iteration") + (loop.file ? ` of ${formatSite(loop)}` : "");
+}
+
+export function trendWord({ trend, expected }: Finding): string {
+  return expected ? "expected" : trend;
+}
+
+/** A single step is a size, and all else a change. Some tools count objects and know no sizes. */
+export function amountOf({ trend, bytes, blocks }: Finding): string {
+  if (bytes === 0 && blocks !== 0)
+    return `${trend === "one-off" ? formatCount(blocks) : formatCountChange(blocks)} objects`;
+  return trend === "one-off" ? formatBytes(bytes) : formatByteChange(bytes);
+}
+
+/** ` (+2 / call)`, to follow the name of a type. */
+export function typeRate({ countPerIteration }: TypeGrowth, { per = "iteration" }: Finding): string {
+  return countPerIteration ? ` (+${formatCount(countPerIteration)} / ${per})` : "";
+}
