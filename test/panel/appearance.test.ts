@@ -51,6 +51,17 @@ describe.skipIf(!CHROMIUM)("how the panel looks", () => {
     }
   });
 
+  it("keeps each file name on one line in a narrow panel", async () => {
+    const named = JSON.stringify(fullView()).replace(/manager\.py|train\.py/g, "serialization.py");
+    const { page } = await open(JSON.parse(named), { width: 320 });
+    await openEveryFold(page);
+    await page.getByRole("button", { name: "Compare two snapshots" }).click();
+    const broken = await page
+      .locator(".source")
+      .evaluateAll((names) => names.filter((name) => name.clientHeight > 24).map((name) => name.textContent));
+    expect(broken.filter((name) => !name?.includes(" "))).toEqual([]);
+  });
+
   it("never scrolls sideways, however long the names, and keeps its charts as wide as their column", async () => {
     const long = JSON.stringify(fullView()).replace(/train|joblog|loggerDict|run_job/g, (name) => name.repeat(16));
     const { page, settle } = await open(JSON.parse(long), { width: 1400 });

@@ -13,6 +13,7 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
       "train.py:42 in run_job",
       "manager.py:1490",
       expect.stringMatching(/^\+1\.0 KiB \/ iteration, \+3\.9 MiB in all, in /),
+      "loop at train.py:57",
       "joblog.Logger.manager.loggerDict[…], defined at manager.py:1330",
       "Use one logger, and pass the job’s name with extra=.",
       "in about 110 min (1.3 million iterations) at this rate, on reaching the container’s 2.0 GiB limit",
@@ -45,6 +46,9 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
     ]);
     expect(await rows("Compilations by line")).toEqual(["train.py:31 1 40 12 s"]);
     expect((await rows("Objects by type"))[0]).toBe("dict 40,000 9.0 MiB");
+    expect(await rows("Handlers")).toEqual(["export 300 +10.0 KiB", "health 900 –"]);
+    expect(await rows("Lines at the peak")).toEqual(["train.py:25 in join made at manager.py:1490 280 MiB 88%"]);
+    expect(await rows("Largest holders")).toEqual(["orders list, 5,000 entries, defined at train.py:12 200 MiB"]);
     expect((await texts(page.locator(".marks li")))[0]).toBe("Paused at iteration 1,000");
     expect(await text(page.locator("main"))).toContain("train.py has changed since this run");
   });
@@ -69,6 +73,27 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
       "joblog.Logger.manager.loggerDict keeps at most 8,192 entries, about 8.0 MiB",
       "The workers",
     ]);
+  });
+
+  it("leads with a crash, never calls it a fix, and offers another interpreter", async () => {
+    const view = fixedView();
+    const crash = { type: "ModuleNotFoundError", site: { file: "/project/train.py", line: 2 }, lacksModule: true };
+    Object.assign(view.analysis?.report ?? {}, { crash });
+    const { page, posted } = await open(view);
+    expect(await text(page.locator(".verdict h2:has(.icon-error)"))).toBe("Crashed with ModuleNotFoundError");
+    expect((await texts(page.locator(".verdict dd")))[0]).toBe("train.py:2");
+    await page.getByRole("button", { name: "Choose another interpreter" }).click();
+    expect((await posted()).at(-1)).toEqual({ type: "action", action: "chooseInterpreter" });
+  });
+
+  it("opens a death by a spike at its peak, on a chart by time with the phases beneath", async () => {
+    const analysis = fullAnalysis();
+    Object.assign(analysis.report, { death: "killed", deathDetails: { cause: "spike", site: null } });
+    const { page } = await open(viewOf(analysis));
+    expect(await text(page.locator(".verdict h2"))).toBe("Killed");
+    expect((await texts(page.locator(".legend button"))).at(-1)).toBe("Peak +290 MiB");
+    expect(await texts(page.locator(".phase-strip li"))).toEqual(["loop at train.py:57", "calls of export"]);
+    expect(await text(page.getByRole("button", { name: "The whole peak" }))).toBe("The whole peak 320 MiB");
   });
 
   it("says why the engine is not the tracer", async () => {

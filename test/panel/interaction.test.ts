@@ -8,6 +8,10 @@ async function press(page: Page, ...keys: string[]): Promise<void> {
   for (const key of keys) await page.keyboard.press(key);
 }
 
+function ends(page: Page): Promise<(string | null)[]> {
+  return page.locator(".range-end input").evaluateAll((sliders) => sliders.map((slider) => slider.ariaValueText));
+}
+
 describe.skipIf(!CHROMIUM)("using the panel", () => {
   const { open } = sharedBrowser();
 
@@ -35,6 +39,7 @@ describe.skipIf(!CHROMIUM)("using the panel", () => {
     expect((await posted()).at(-1)).toMatchObject({ type: "openSource", line: 9 });
     await send({ type: "selectFinding", id: "cache" });
     expect(await text(page.locator(".finding-detail h2"))).toMatch(/^Bounded: train\.py:120/);
+    expect(await text(page.locator(".finding-detail"))).toContain("Reached by export → lookup");
   });
 
   it("diffs the two snapshots at the ends of a drag", async () => {
@@ -45,29 +50,41 @@ describe.skipIf(!CHROMIUM)("using the panel", () => {
     await page.mouse.down();
     await page.mouse.move(box.x + box.width / 2, box.y + 40, { steps: 3 });
     await page.mouse.up();
-    expect(await texts(page.locator(".range-end"))).toEqual(["From iteration 1,000", "To iteration 2,000"]);
+    expect(await ends(page)).toEqual(["iteration 1,000", "iteration 2,000"]);
     expect(await texts(page.locator(".range-changes tbody tr"))).toEqual([
       "manager.py:1490 called from train.py:42 +1,000 KiB +1,000 +1.0 KiB",
       "No Python line native +500 KiB +1,000 +512 B",
     ]);
   });
 
+  it("moves an end of the range to the place on the chart above the pointer", async () => {
+    const { page } = await open(fullView());
+    await page.getByRole("button", { name: "Time", exact: true }).click();
+    await page.getByRole("button", { name: "Compare two snapshots" }).click();
+    const slider = page.getByRole("slider", { name: "From", exact: true });
+    const [plot, track] = await Promise.all([page.locator(".u-over").first().boundingBox(), slider.boundingBox()]);
+    if (!plot || !track) throw new Error("There is no chart.");
+    for (const seconds of [2, 18]) {
+      await slider.click({ position: { x: plot.x - track.x + (plot.width * seconds) / 21, y: 12 } });
+      expect((await ends(page))[0]).toBe(`${seconds} s`);
+    }
+  });
+
   it("reads the chart and selects a range by keyboard", async () => {
     const { page } = await open(fullView());
-    const ends = () => texts(page.locator(".range-end"));
     await page.locator(".plots").focus();
     await press(page, "Home", "ArrowRight");
     expect(await page.locator(".plots").getAttribute("aria-valuetext")).toMatch(
       /^iteration 100, train\.py:42 \+100 KiB, Python memory \+1\.1 MiB/,
     );
     await press(page, "Shift+PageUp", "Shift+ArrowLeft");
-    expect(await ends()).toEqual(["From iteration 100", "To iteration 400"]);
+    expect(await ends(page)).toEqual(["iteration 100", "iteration 400"]);
     await page.getByRole("slider", { name: "From", exact: true }).press("End");
-    expect(await ends()).toEqual(["From iteration 3,900", "To iteration 4,000"]);
+    expect(await ends(page)).toEqual(["iteration 3,900", "iteration 4,000"]);
     await page.getByRole("button", { name: "Time", exact: true }).click();
-    expect(await ends()).toEqual(["From 20.5 s", "To 21 s"]);
+    expect(await ends(page)).toEqual(["20.5 s", "21 s"]);
     await page.locator(".plots").press("Escape");
-    expect(await ends()).toEqual([]);
+    expect(await ends(page)).toEqual([]);
   });
 
   it("keeps the keyboard's place on the chart while the run grows under a resting mouse", async () => {
@@ -108,14 +125,14 @@ describe.skipIf(!CHROMIUM)("using the panel", () => {
     const look = async () => ({
       selected: await text(page.locator("tr.selected .source")),
       first: await text(page.locator(".findings .source").first()),
-      range: await text(page.locator(".range-end")),
+      range: (await ends(page)).join(" to "),
       census: await page.getByRole("table", { name: "Objects by type" }).count(),
       scroll: await page.evaluate(() => scrollY),
     });
     const chosen = {
       selected: "train.py:9",
       first: "train.py:120",
-      range: "From iteration 2,000 | To iteration 4,000",
+      range: "iteration 2,000 to iteration 4,000",
       census: 1,
       scroll: 700,
     };

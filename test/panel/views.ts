@@ -1,5 +1,6 @@
 // Synthetic views with known figures. `fullView` has something for every section of the panel.
 import type { Analysis, FlameNode } from "../../src/core/model/charts";
+import type { PhaseKind, PhaseSummary } from "../../src/core/model/phase";
 import type { Lane } from "../../src/core/model/processes";
 import type { Finding, Growth } from "../../src/core/model/report";
 import type { Frame } from "../../src/core/model/stacks";
@@ -42,6 +43,8 @@ function finding(id: string, site: Frame, figures: Growth, rest: Partial<Finding
     memory: "python",
     traced: true,
     pid: 100,
+    phase: "jobs",
+    expected: false,
     heldBy: null,
     holder: null,
     hint: null,
@@ -52,11 +55,18 @@ function finding(id: string, site: Frame, figures: Growth, rest: Partial<Finding
     id,
     ...figures,
     userSite: site,
+    calls: [site],
     sites,
     types: [],
     explanation: `About ${id}.`,
     ...rest,
   };
+}
+
+function phase(id: string, kind: PhaseKind, site: Frame, iterations: number, bytesPerIteration: number): PhaseSummary {
+  const name = kind === "calls" ? `calls of ${site.function}` : `loop at train.py:${site.line}`;
+  const bytes = iterations * bytesPerIteration;
+  return { id, kind, name, site, function: site.function, iterations, bytes, bytesPerIteration };
 }
 
 function chain(frames: readonly Frame[], bytes: number): FlameNode[] {
@@ -98,7 +108,12 @@ function findings(iterations: number): Finding[] {
       holder: { kind: "native", path: [], definition: null, entries: null, entriesPerIteration: null, ceiling: null },
       hint: "Free what `strdup` returns.",
     }),
-    finding("cache", user(120, "lookup"), { ...growth(0, 0), bytes: 8 * MIB }, { trend: "bounded" }),
+    finding(
+      "cache",
+      user(120, "lookup"),
+      { ...growth(0, 0), bytes: 8 * MIB },
+      { trend: "bounded", calls: [user(80, "export"), user(120, "lookup")] },
+    ),
   ];
 }
 
@@ -150,7 +165,30 @@ export function fullAnalysis({ snapshots = 41, processes = 3 } = {}): Analysis {
       engineReason: null,
       complete: true,
       loop: { file: "/project/train.py", line: 57, iterations },
+      phases: [
+        phase("jobs", "loop", user(57, "<module>"), iterations, 1536),
+        phase("health", "calls", user(70, "health"), 900, 0),
+        phase("export", "calls", user(80, "export"), 300, 10_240),
+      ],
       findings: findings(iterations),
+      peak: {
+        bytes: 320 * MIB,
+        time: seconds / 2,
+        method: "high-water-mark",
+        sites: [{ ...user(25, "join"), bytes: 280 * MIB, share: 0.875, isImport: false, allocatedAt: STACK[4] }],
+        residentBytes: null,
+        isNotable: true,
+      },
+      death: null,
+      deathDetails: null,
+      crash: null,
+      largestHolders: {
+        pid: 100,
+        time: seconds / 2,
+        occasion: "peak",
+        isPartial: false,
+        rows: [{ path: "orders", type: "list", bytes: 200 * MIB, entries: 5000, definition: user(12, "<module>") }],
+      },
       leak: growth(1536, iterations),
       outOfMemory: { limitBytes: 2048 * MIB, source: "cgroup", seconds: 6600, iterations: 1_320_000 },
       processes: lanes.map(({ process }) => process),
@@ -241,6 +279,11 @@ export function fullAnalysis({ snapshots = 41, processes = 3 } = {}): Analysis {
         },
       ],
       flames: { loggers: flame(1024 * iterations) },
+      peakFlame: { frame: null, bytes: 320 * MIB, blocks: 0, children: chain([STACK[0], user(25, "join")], 280 * MIB) },
+      spans: [
+        { phase: "jobs", startTime: 0, endTime: seconds },
+        { phase: "export", startTime: seconds / 2, endTime: seconds },
+      ],
       lanes,
       stages: [
         { name: "Start-up", startTime: 0, endTime: seconds / 5 },
@@ -292,6 +335,9 @@ export function healthyAnalysis(): Analysis {
     devices: [],
     compilations: [],
     census: null,
+    peak: null,
+    largestHolders: null,
+    phases: report.phases.slice(0, 1),
     notes: [],
   };
   const timeline = {
@@ -309,6 +355,7 @@ export function fixedView(): PanelView {
   const analysis = fullAnalysis();
   const changes = analysis.report.findings.slice(0, 2).map((before) => ({
     change: "fixed" as const,
+    doubt: null,
     before,
     after: null,
     text: `fixed: was +${before.bytesPerIteration} B / iteration`,

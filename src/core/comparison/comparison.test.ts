@@ -1,6 +1,10 @@
 import { describe, expect, it } from "vitest";
 import { leakAt, reportWith, siteAt } from "../../../test/support/reports";
+import type { Crash } from "../model/ending";
+import type { Peak } from "../model/peak";
+import type { PhaseSummary } from "../model/phase";
 import type { Finding, Report } from "../model/report";
+import { outcomeTitle } from "../wording/comparison-outcome";
 import { compareReports, type LineMap } from "./comparison";
 
 const LEAK = leakAt("/work/train.py:12 fit");
@@ -18,6 +22,13 @@ const commandOf = (script: string | null, module: string | null = null) => ({
   module,
   args: [],
   cwd: "/",
+});
+
+const loopAt = (line: number, iterations: number, id = "loop"): PhaseSummary => ({
+  ...(reportWith([]).phases[0] as PhaseSummary),
+  id,
+  site: { file: "/work/train.py", line },
+  iterations,
 });
 
 describe("what became of a leak", () => {
@@ -45,12 +56,24 @@ describe("what became of a leak", () => {
     expect(changes([LEAK], [{ ...slowing, holder }])).toEqual(["fixed"]);
   });
 
-  it("is not fixed by a run that did not get about as far", () => {
-    const withIterations = (findings: Finding[], iterations: number) =>
-      reportWith(findings, { loop: { file: "/work/train.py", line: 10, iterations } });
-    const textAfter = (iterations: number) => texts(withIterations([LEAK], 9000), withIterations([], iterations));
-    expect(textAfter(500)).toEqual([expect.stringMatching(/^cannot tell.*only 500 of 9,000 iterations/)]);
-    expect(textAfter(8000)).toEqual(["fixed: was +56 B / iteration"]);
+  it("is not fixed by becoming undecided, expected or kept", () => {
+    const fates = [{ trend: "undecided", bytesPerIteration: 1 }, { trend: "kept", expected: true }, { trend: "kept" }];
+    expect(fates.flatMap((rest) => texts(reportWith([LEAK]), reportWith([{ ...LEAK, ...rest } as Finding])))).toEqual([
+      "cannot tell: was +56 B / iteration, but the later run still grows there",
+      "cannot tell: was +56 B / iteration, but the later run still grows there, marked as expected",
+      "cannot tell: was +56 B / iteration, but the later run still grows there",
+    ]);
+  });
+
+  it("is only absent with other arguments or another configuration, but another interpreter may cure it", () => {
+    const { command } = reportWith([]).run;
+    const titleAfter = (run: object) => {
+      const after = reportWith([], {}, run);
+      return outcomeTitle(after, compareReports(reportWith([LEAK]), after));
+    };
+    expect(titleAfter({ command: { ...command, args: ["--quick"] } })).toBe("No leak with these arguments");
+    expect(titleAfter({ label: "Evaluate" })).toBe("No leak with this configuration");
+    expect(titleAfter({ command: { ...command, python: "/envs/new/python" } })).toBe("Fixed");
   });
 
   it("is new only if the earlier run could have shown it", () => {
@@ -62,6 +85,47 @@ describe("what became of a leak", () => {
 
   it("does not compare a rate per iteration with one per second", () => {
     expect(changes([LEAK], [{ ...LEAK, bytesPerIteration: null, bytesPerSecond: 1 }])).toEqual(["unknown"]);
+  });
+});
+
+describe("the leak's own phase", () => {
+  const before = reportWith([LEAK], { phases: [loopAt(3, 50_000, "load"), loopAt(10, 1000)] });
+  const textAfter = (phases: PhaseSummary[], lineMap?: LineMap) =>
+    texts(before, reportWith([], { phases }), lineMap)[0];
+
+  it("must have run, however far another got", () => {
+    expect(textAfter([loopAt(3, 50_000)])).toContain("did not reach the code that leaks");
+    expect(textAfter([loopAt(10, 50_000)])).toContain("did not reach the code that leaks");
+    expect(textAfter([loopAt(3, 50_000, "load"), loopAt(10, 90)])).toContain("only 90 of 1,000 iterations");
+  });
+
+  it("is followed through an edit, and its entries are added up", () => {
+    expect(textAfter([loopAt(10, 50_000, "load"), loopAt(17, 900)])).toMatch(/^fixed/);
+    expect(textAfter([loopAt(30, 500, "one"), loopAt(30, 500, "two")], (_, line) => line + 20)).toMatch(/^fixed/);
+  });
+
+  it("is the only one whose rate is compared", () => {
+    const elsewhere = leakAt("/work/train.py:12 fit", 1, { phase: "load" });
+    expect(texts(before, reportWith([elsewhere], { phases: before.phases }))[0]).toMatch(/^still leaks/);
+  });
+});
+
+describe("the peak", () => {
+  const peakOf = (mebibytes: number) => ({ bytes: mebibytes * 2 ** 20, isNotable: mebibytes > 100 }) as Peak;
+  const summary = (before: Partial<Report>, after: Partial<Report>) =>
+    compareReports(reportWith([], before), reportWith([], after)).summary;
+
+  it("is told where it is large", () => {
+    expect(summary({ peak: peakOf(1024), death: "memory-error", verdict: "inconclusive" }, { peak: peakOf(40) })).toBe(
+      "Neither run shows a leak. It no longer dies. The peak fell from 1.0 GiB to 40.0 MiB.",
+    );
+    expect(summary({ peak: peakOf(4) }, { peak: peakOf(9) })).toBe("Neither run leaks.");
+  });
+
+  it("is not compared across engines, or with a run that crashed before it", () => {
+    for (const after of [{ engine: "tracemalloc" }, { crash: { type: "NameError" } as Crash }]) {
+      expect(summary({ peak: peakOf(900) }, { peak: peakOf(1), ...after })).not.toContain("peak");
+    }
   });
 });
 
@@ -119,14 +183,16 @@ describe("matching", () => {
 
 describe("no cure is claimed", () => {
   const ended = (code: number) => ({ exit: { time: 1, code, signal: null, cancelled: false } });
-  const short = { loop: { file: "/work/train.py", line: 3, iterations: 40 } };
+  const short = { phases: [loopAt(3, 40)] };
   const otherFile = (path: string) => [{ path, isUser: true, checksum: 2 }];
 
   it.each([
     ["is inconclusive", reportWith([], { verdict: "inconclusive" })],
+    ["crashed", reportWith([], { crash: { type: "NameError" } as Crash }, ended(1))],
+    ["died", reportWith([], { death: "killed" })],
     ["failed", reportWith([], short, ended(1))],
     ["got through only 40 of 1,000 iterations", reportWith([], { ...short, complete: false }, { exit: null })],
-    ["did not reach the code that leaks", reportWith([], { loop: null }, { seconds: 1 })],
+    ["did not reach the code that leaks", reportWith([], { phases: [] })],
     ["is of another program", reportWith([], {}, { command: commandOf("/work/serve.py") })],
     ["lists only its largest lines", reportWith([], { engine: "imported tracemalloc text" }, { command: null })],
   ])("when the later run %s", (reason, after) => {

@@ -57,6 +57,6 @@ export function amountOf({ trend, bytes, blocks }: Finding): string {
 }
 
 /** ` (+2 / call)`, to follow the name of a type. */
-export function typeRate({ countPerIteration }: TypeGrowth, { per = "iteration" }: Finding): string {
-  return countPerIteration ? ` (+${formatCount(countPerIteration)} / ${per})` : "";
+export function typeRate({ countPerIteration }: TypeGrowth, { per }: Finding): string {
+  return countPerIteration ? ` (+${formatCount(countPerIteration)} / ${per ?? "iteration"})` : "";
 }

@@ -1,4 +1,4 @@
-import type { Compilations as LineCompilations } from "../../core/devices/overview";
+import type { Compilations as LineCompilations } from "../../core/model/device-sample";
 import { siteKey } from "../../core/model/stacks";
 import { formatCount, formatDuration, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";

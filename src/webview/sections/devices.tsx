@@ -1,7 +1,7 @@
 // For each device, live memory against what the pool keeps, and the arrays that are alive.
 import { useState } from "preact/hooks";
-import type { DeviceChart, DeviceSummary } from "../../core/devices/overview";
 import type { Analysis } from "../../core/model/charts";
+import type { DeviceChart, DeviceSummary } from "../../core/model/device-sample";
 import { formatBytes, formatCount, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { Code } from "../controls/prose";
