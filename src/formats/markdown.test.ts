@@ -24,7 +24,7 @@ it("has the verdict, command, lines, holder and versions, and no home folder", (
     "**Also grows at:** `train.py:20`",
     "**Held by:** `native code`",
     "**What to do:** Avoid `torch.load`.",
-    "| `torch/serialization.py:845` | +1 block, +28 B / iteration · +1,000 in all |",
+    "| `torch/serialization.py:845` | +1 block, +28 B / iteration · +27.3 KiB in all |",
     "| Versions | Python 3.12.1, torch 1.9.0 |",
   ]) {
     expect(markdown).toContain(part);

@@ -9,6 +9,8 @@ export interface PanelView {
   runFile: string;
   title: string;
   running: boolean;
+  /** It runs but does nothing, as when it waits for input. */
+  idle?: boolean;
   /** Null until the first records arrive, and when `error` says why they cannot be read. */
   analysis: Analysis | null;
   error: string | null;

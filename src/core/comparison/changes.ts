@@ -5,7 +5,7 @@ export interface Comparison {
   summary: string;
   changes: FindingChange[];
   /** Of traced memory. Null where the two peaks cannot be compared. */
-  peak?: PeakChange | null;
+  peak: PeakChange | null;
 }
 
 /** "absent" is no fix: the leak does not show in a run that was set up otherwise. With "unknown" the runs cannot tell. */

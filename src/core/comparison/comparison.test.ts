@@ -132,7 +132,7 @@ describe("the peak", () => {
 describe("matching", () => {
   it("follows the editor's map of lines, even against appearances", () => {
     const before = [leakAt("/work/train.py:12 fit", 56), leakAt("/work/train.py:13 fit", 900)];
-    const lineMap: LineMap = (_, line) => (line === 12 ? null : 12);
+    const lineMap: LineMap = (_, line) => (line === 12 ? null : Math.min(line, 12));
     expect(changes(before, [leakAt("/work/train.py:12 fit", 900)], lineMap)).toEqual(["fixed", "unchanged"]);
   });
 
