@@ -53,6 +53,8 @@ function readTables(lines: PrintedLine[]): { tables: Table[]; damage: string[] }
       const bytes = Number(size) * 1024 ** SCALES.indexOf(scale);
       table.rows.push({ type: typeIn(name, table.prefix), count: Number(count), bytes });
       table.last = at;
+    } else if (name) {
+      damage.push(`${nameLine(line)} is a row of a pympler table, but no header comes before it.`);
     } else if (table && at - table.last <= 2 && / \| -?\d/.test(text.slice(table.prefix.length))) {
       damage.push(`${nameLine(line)} looks like a row of a pympler table, but its figures do not fit the columns.`);
     }
