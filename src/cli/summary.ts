@@ -5,7 +5,6 @@ import { failureOf } from "../core/comparison/variant-table";
 import type { Finding, OutOfMemory, Report } from "../core/model/report";
 import type { Site } from "../core/model/stacks";
 import { mainSiteOf } from "../core/wording/finding-names";
-import { describeLargestHolders } from "../core/wording/holders";
 import {
   amountOf,
   callChain,
@@ -94,7 +93,7 @@ function addOutOfMemory(page: Page, { seconds, limitBytes, source }: OutOfMemory
   page.add(`At this rate it reaches ${limit} in about ${formatDuration(seconds)}.`);
 }
 
-function addPeak(page: Page, { peak, largestHolders }: Report): void {
+function addPeak(page: Page, { peak }: Report): void {
   if (peak && peak.sites.length > 0) {
     page.heading(`The peak: ${formatBytes(peak.bytes)}`);
     page.table(
@@ -106,9 +105,6 @@ function addPeak(page: Page, { peak, largestHolders }: Report): void {
       ]),
     );
   }
-  if (!largestHolders || largestHolders.rows.length === 0) return;
-  page.heading(describeLargestHolders(largestHolders));
-  page.table(firstOf(largestHolders.rows, SHOWN.holders, ({ path, type, bytes }) => [path, formatBytes(bytes), type]));
 }
 
 function addFinding(page: Page, finding: Finding, report: Report): void {

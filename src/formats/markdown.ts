@@ -13,7 +13,6 @@ import type { Command } from "../core/model/run";
 import type { Site } from "../core/model/stacks";
 import { outcomeTitle } from "../core/wording/comparison-outcome";
 import { mainSiteOf } from "../core/wording/finding-names";
-import { describeLargestHolders } from "../core/wording/holders";
 import {
   amountOf,
   callChain,
@@ -104,7 +103,7 @@ function titleOf(report: Report, comparison: Comparison | undefined): string {
   return isPlain ? `Memory growth: ${VERDICT_WORDS[report.verdict]}` : outcomeTitle(report, comparison);
 }
 
-function peakSections({ peak, largestHolders: largest }: Report, where: SiteFormatter): string[] {
+function peakSections({ peak }: Report, where: SiteFormatter): string[] {
   const sites = (peak?.sites ?? [])
     .slice(0, SHOWN.sites)
     .map((site) => [
@@ -113,15 +112,10 @@ function peakSections({ peak, largestHolders: largest }: Report, where: SiteForm
       formatShare(site.share),
       site.isImport ? "an import" : code(site.allocatedAt ? where(site.allocatedAt) : ""),
     ]);
-  const holders = (largest?.rows ?? []).map(({ path, type, bytes }) => [code(path), code(type), formatBytes(bytes)]);
   return [
     ...section(
       "The peak",
       peak ? [prose(describePeak(peak)), tableOf(["Line", "Size", "Share", "Made at"], sites)] : [],
-    ),
-    ...section(
-      "Largest holders",
-      largest ? [prose(describeLargestHolders(largest)), tableOf(["Holder", "Type", "Keeps alive"], holders)] : [],
     ),
   ];
 }
