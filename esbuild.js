@@ -21,7 +21,7 @@ const parts = {
   webview: bundle("webview", { ...shared, platform: "browser", target: "es2022" }),
   helper() {
     for (const folder of ["boot", "leakline"]) rmSync(`dist/helper/${folder}`, { recursive: true, force: true });
-    const isShipped = (path) => !/(_test\.py|conftest\.py|__pycache__)$/.test(path);
+    const isShipped = (path) => !/(_test\.py|conftest\.py|recording.records\.py|__pycache__)$/.test(path);
     cpSync("src/helper", "dist/helper", { recursive: true, filter: isShipped });
   },
   tracer: script("./scripts/build-tracer.mjs", "buildTracer"),

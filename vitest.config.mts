@@ -1,21 +1,23 @@
 import { availableParallelism } from "node:os";
 import { defineConfig } from "vitest/config";
 
-// Snapshots are paced by the clock, so an overloaded machine can starve a real run of them. A retry is reported.
-const retry = 1;
-
 export default defineConfig({
   test: {
     // The default leaves one core idle, which on a machine with two doubles the time.
     maxWorkers: Math.min(8, Math.max(2, availableParallelism())),
     projects: [
-      { test: { name: "unit", include: ["src/**/*.test.{ts,tsx}"], testTimeout: 60_000 } },
+      {
+        test: {
+          name: "unit",
+          include: ["src/**/*.test.{ts,tsx}", "test/{records,recordings}/**/*.test.ts"],
+          testTimeout: 60_000,
+        },
+      },
       // These run the built command against real interpreters and libraries.
       {
         test: {
           name: "programs",
           include: ["test/programs/**/*.test.ts"],
-          retry,
           testTimeout: 240_000,
           hookTimeout: 600_000,
         },
@@ -27,7 +29,6 @@ export default defineConfig({
           name: "editor",
           include: ["test/editor/**/*.test.ts"],
           fileParallelism: false,
-          retry,
           testTimeout: 400_000,
           hookTimeout: 400_000,
         },

@@ -9,7 +9,25 @@ sys.path[:] = [entry for entry in sys.path if os.path.abspath(entry) != boot_fol
 sys.path_importer_cache.pop(boot_folder, None)
 config_text = os.environ.get("LEAKLINE_CONFIG")
 
-if config_text and sys.hexversion >= 0x03080000 and sys.implementation.name == "cpython":
+
+def is_main_interpreter():
+    # type: () -> bool
+    """Elsewhere `signal` refuses before it looks at its arguments. No other test serves every version."""
+    was_imported = "_signal" in sys.modules
+    import _signal
+
+    if not was_imported:
+        del sys.modules["_signal"]
+    try:
+        _signal.signal(_signal.SIGINT, "no handler")
+    except TypeError:
+        return True
+    except ValueError:
+        pass
+    return False
+
+
+if config_text and sys.hexversion >= 0x03080000 and sys.implementation.name == "cpython" and is_main_interpreter():
     program_modules = dict(sys.modules)
     program_path = sys.path[:]
     bytecode_settings = sys.dont_write_bytecode, sys.pycache_prefix

@@ -3,11 +3,12 @@ from __future__ import annotations
 from _thread import RLock, get_ident
 from time import monotonic, sleep
 
-from ..recording.launcher_watch import LauncherWatch
+from ..source.tracebacks import drop_own_frames
 from .breakpoints import Breakpoints
 from .evaluation import holds_in
 from .history import History
 from .job import Job, Refusal, describe_error
+from .lines import LineEvents
 from .memory_watch import MemoryWatch
 from .stepping import Step
 from .stop import Stop
@@ -19,10 +20,16 @@ if TYPE_CHECKING:
     from types import CodeType, FrameType
     from typing import Any, Callable
 
-    from ..phases.loop import Loop
-    from ..recording.session import Session
+    from ..phases.interface import Counters
+    from ..phases.phase import Phase
+    from ..phases.tracker import PhaseTracker
+    from ..recording.control import Control
+    from ..recording.launcher_watch import LauncherWatch
+    from ..recording.own_work import OwnWork
     from ..recording.stillness import StandingStill
+    from ..system.resident import Residue
     from .breakpoints import Breakpoint
+    from .memory import Memory
 
     Message = dict[str, Any]
 
@@ -33,14 +40,27 @@ _ATTENTIVE_SECONDS, _ATTENTIVE_INTERVAL = 0.2, 0.003
 class Debugger:
     """Decides when the program stops and goes on. Any thread may ask for a stop; the helper's thread manages it."""
 
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(
+        self,
+        *,
+        memory: Memory,
+        phases: PhaseTracker,
+        counters: Counters,
+        control: Control,
+        own_work: OwnWork,
+        walks_residue: Residue,
+        launcher: LauncherWatch,
+        is_recording: Callable[[], bool],
+    ) -> None:
+        self._memory, self._files, self._phases, self._control = memory, memory.files, phases, control
+        self._own_work, self._walks_residue = own_work, walks_residue
+        self._launcher, self._is_recording = launcher, is_recording
         self.is_configured = self._wants_entry = self._is_ending = False
-        self._launcher = LauncherWatch(session.config)
         self._breakpoints = Breakpoints()
-        self._memory = MemoryWatch(session)
+        self.watch = MemoryWatch(memory, own_work.now)
+        self._lines = LineEvents(counters, self._wants, self._on_line)
         self._numbers = ThreadNumbers()
-        self._history = History(session)
+        self._history = History(memory, own_work.now)
         self._lock = RLock()
         self._step: Step | None = None
         self._stop: Stop | None = None
@@ -62,15 +82,12 @@ class Debugger:
             "why": lambda request: self._current_view().why(request["object"]),
             "snapshot": self._take_snapshot,
         }
-        session.control.handlers["debug"] = self._handle
+        control.handlers["debug"] = self._handle
         for command in ("inspect", "finish"):
-            session.control.handlers[command] = self._after_letting_go(session.control.handlers[command])
-        session.pollers.append(self._poll)
+            control.handlers[command] = self._after_letting_go(control.handlers[command])
 
     def detach_after_fork(self) -> None:
         """The child is recorded, but nobody would ever let it go on from a stop."""
-        if self._poll in self._session.pollers:
-            self._session.pollers.remove(self._poll)
         self._lock = RLock()
         if self._stop is not None:
             self._stop.is_over = True
@@ -98,7 +115,7 @@ class Debugger:
 
     def _configure(self, request: Message) -> None:
         self._breakpoints.replace(request["breakpoints"])
-        self._memory.configure(request)
+        self.watch.configure(request)
         if not self.is_configured:
             self.is_configured, self._wants_entry = True, request["stopOnEntry"]
         self._watch_lines()
@@ -121,34 +138,32 @@ class Debugger:
     def _watch_lines(self) -> None:
         with self._lock:
             is_wanted = self._stop is not None or self._wants_entry or self._breakpoints
-            self._session.hooks.watch_lines(self._wants if is_wanted else None, self._on_line)
+            self._lines.report(bool(is_wanted))
 
     def _wants(self, code: CodeType) -> bool:
         if self._stop is not None or self._wants_entry:
-            return not self._session.files.is_own(code.co_filename)
+            return not self._files.is_own(code.co_filename)
         return self._breakpoints.are_in(code)
 
     def _on_line(self, frame: FrameType, line: int) -> None:
         try:
             entered = self._breakpoints.entered(frame, line)
             if (entered or self._stop is not None or self._wants_entry) and not self._is_called_by_helper(frame):
-                self._session.engine.mute()
+                self._memory.engine.mute()
                 try:
                     self._stop_if_due(frame, self._hit(frame, entered))
                 finally:
-                    self._session.engine.unmute()
+                    self._memory.engine.unmute()
         except RecursionError:
             pass  # The program is near its limit, and we must not be what takes it over.
         except BaseException as error:
-            # Ctrl-C or Stop. With our frames in its traceback it would read as a crash of ours.
-            while error.__traceback__ and self._session.files.is_own(error.__traceback__.tb_frame.f_code.co_filename):
-                error.__traceback__ = error.__traceback__.tb_next
+            drop_own_frames(error, self._files)
             raise
 
-    def _is_called_by_helper(self, top: FrameType) -> bool:
+    def _is_called_by_helper(self, top: FrameType | None) -> bool:
         """Such code may hold the session's lock, or be the console's."""
-        frame: FrameType | None = top
-        while frame is not None and not self._session.files.is_own(frame.f_code.co_filename):
+        frame = top
+        while frame is not None and not self._files.is_own(frame.f_code.co_filename):
             frame = frame.f_back
         return frame is not None
 
@@ -171,7 +186,7 @@ class Debugger:
         if self._wants_entry and self._is_first_line(frame):
             self._wants_entry = False
             self._ask_to_stop("entry", get_ident())
-        while self._session.recording:
+        while self._is_recording():
             with self._lock:
                 stop = self._ask_to_stop(hit[0], get_ident()) if hit else self._stop
                 # A hit during another thread's stop keeps its turn.
@@ -183,19 +198,19 @@ class Debugger:
 
     def _stop_can_last(self) -> bool:
         """A program that is being ended must not run the line that it stands at. One whose recording failed goes on."""
-        if not self._session.recording and self._launcher.has_gone():
+        if not self._is_recording() and self._launcher.has_gone():
             self._launcher.end_process()
-        return self._session.recording or self._is_ending
+        return self._is_recording() or self._is_ending
 
     def _is_first_line(self, frame: FrameType) -> bool:
         path = frame.f_code.co_filename
-        return self._session.files.is_user(path) or (frame.f_globals.get("__name__") == "__main__" and path[:1] != "<")
+        return self._files.is_user(path) or (frame.f_globals.get("__name__") == "__main__" and path[:1] != "<")
 
-    def _on_boundary(self, loop: Loop, frame: FrameType) -> None:
+    def _on_boundary(self, phase: Phase, frame: FrameType | None) -> None:
         step = self._step
-        if step is not None and not self._is_called_by_helper(frame) and step.ends_at(loop):
-            done = loop.count - (loop.kind == "function")
-            self._ask_to_stop("step", get_ident(), {"loop": {"file": loop.file, "line": loop.line, "iterations": done}})
+        if step is not None and not self._is_called_by_helper(frame) and step.ends_at(phase, frame):
+            loop = {"file": phase.file, "line": phase.line, "iterations": phase.count}
+            self._ask_to_stop("step", get_ident(), {"loop": loop})
 
     def _ask_to_stop(self, reason: str, thread: int | None = None, details: Message | None = None) -> Stop:
         with self._lock:
@@ -206,65 +221,61 @@ class Debugger:
             return self._stop
 
     def _set_step(self, step: Step | None) -> None:
-        """A listener makes every boundary slow, so there is one only during a step."""
-        loops = self._session.loops
-        others = [listener for listener in loops.listeners if listener != self._on_boundary]
-        self._step, loops.listeners = step, [*others, self._on_boundary] if step else others
+        self._step = step
+        self._phases.listen(self._on_boundary if step else None)
 
     # On the helper's thread
 
-    def _poll(self) -> None:
-        if self._stop is None and self._session.recording:
+    def poll(self) -> None:
+        if self._stop is None and self._is_recording():
             step = self._step
-            cause = ("step", {}) if step and step.is_out_of_time() else self._memory.poll()
+            cause = ("step", {}) if step and step.is_out_of_time() else self.watch.poll()
             if cause:
                 self._ask_to_stop(cause[0], None, cause[1])
-        if self._stop is not None and self._view is None and self._session.recording:
+        if self._stop is not None and self._view is None and self._is_recording():
             self._announce(self._stop)
-        while self._view is not None and self._session.recording and monotonic() < self._attentive_until:
+        while self._view is not None and self._is_recording() and monotonic() < self._attentive_until:
             sleep(_ATTENTIVE_INTERVAL)
-            self._session.control.serve()
+            self._control.serve()
         if self._stop is not None and (self._stop.is_broken or not self._stop_can_last()):
             self._resume()
-            self._session.control.emit({"event": "continued"})
+            self._control.emit({"event": "continued"})
 
     def _announce(self, stop: Stop) -> None:
-        session = self._session
-        self._stillness = session.standing_still()
+        self._stillness = self._own_work.standing_still()
         self._stillness.__enter__()
-        session.inspection_residue.__enter__()
-        threads = Threads(session, stop, self._numbers)
+        self._walks_residue.__enter__()
+        threads = Threads(self._files, self._memory.subject().helper_thread, stop, self._numbers)
         with self._lock:
             stop.is_announced = True
-        self._view = View(session, threads, self._history, self._memory)
-        with session.lock:
-            session.recorder.write("mark", {"kind": "stop", "label": f"Stop {self._history.stops}: {stop.reason}"})
-        session.control.emit({"event": "stopped", "reason": stop.reason, "thread": threads.focus(), **stop.details})
+        self._view = View(self._memory, threads, self._history, self.watch)
+        self._memory.mark("stop", f"Stop {self._history.stops}: {stop.reason}")
+        self._control.emit({"event": "stopped", "reason": stop.reason, "thread": threads.focus(), **stop.details})
         self._attentive_until = monotonic() + _ATTENTIVE_SECONDS
 
     def _start_step(self, request: Message) -> None:
         threads = self._current_view().threads
         hit = self._stop.details.get("breakpoints", []) if self._stop else []
-        step = Step(self._session, request["loop"], threads.frames_of(threads.focus()), self._breakpoints.among(hit))
-        del threads
+        top = next(iter(threads.frames_of(threads.focus())), None)
+        step = Step(self._phases, self._own_work.now, request["loop"], top, self._breakpoints.among(hit))
+        del threads, top
         self._resume(step)
 
     def _start_job(self, request: Message) -> None:
         thread, work = self._current_view().job(request)
         if self._stop is not None:
-            self._stop.run(Job(self._session, request["job"], work), thread)
+            self._stop.run(Job(self._memory.engine, self._control.emit, request["job"], work), thread)
 
     def _resume(self, step: Step | None = None) -> None:
         view, self._view = self._view, None
         if view is not None and self._stop is not None:
             self._stop.cancel_jobs()
-            view.close(may_walk=self._session.recording and self._stop.reason != "limit" and not self._stop.is_broken)
-            self._memory.restart()
+            view.close(may_walk=self._is_recording() and self._stop.reason != "limit" and not self._stop.is_broken)
+            self.watch.restart()
         if self._stillness is not None:
-            self._session.inspection_residue.__exit__()
+            self._walks_residue.__exit__()
             self._stillness.__exit__()
             self._stillness = None
-        self._session.loops.poll()
         with self._lock:
             stop, self._stop = self._stop, None
             self._set_step(step)

@@ -11,7 +11,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, TypeVar
 
-    from ..recording.session import Session
+    from .memory import Memory
 
     Answer = TypeVar("Answer")
 
@@ -19,9 +19,9 @@ WALK_SECONDS = 10.0
 
 
 class HeapAccess:
-    def __init__(self, session: Session, borrowers: Callable[[], list[object]]) -> None:
+    def __init__(self, memory: Memory, borrowers: Callable[[], list[object]]) -> None:
         """`borrowers` gives the debugger's other containers of the program's objects."""
-        self._session, self._borrowers = session, borrowers
+        self._memory, self._borrowers = memory, borrowers
         self._heap: Heap | None = None
         #: Rows refer to the program's objects only by their index here, so one list is all there is to hide and drop.
         self.kept: list[object] = []
@@ -32,10 +32,10 @@ class HeapAccess:
 
     def ask(self, question: Callable[[Heap], Answer], seconds: float = WALK_SECONDS) -> Answer:
         # This touches the disk the first time, which would let other threads in.
-        find_user_files(self._session.subject())
-        with OtherThreadsWaiting(seconds), Untraced(self._session.engine.name):
+        find_user_files(self._memory.subject())
+        with OtherThreadsWaiting(seconds), Untraced(self._memory.engine.name):
             if self._heap is None:
-                self._heap = Heap(self._session.subject(), seconds, [self.kept, *self._borrowers()])
+                self._heap = Heap(self._memory.subject(), seconds, [self.kept, *self._borrowers()])
             return question(self._heap)
 
     def forget_walk(self) -> None:

@@ -18,9 +18,9 @@ if TYPE_CHECKING:
     from ..heap.census import Census
     from ..heap.paths import Step
     from ..heap.queries import Heap, Holder
-    from ..recording.session import Session
     from .heap_access import HeapAccess
     from .history import History
+    from .memory import Memory
     from .nodes import Nodes, Row
     from .object_rows import ObjectRows
 
@@ -31,14 +31,14 @@ _OWN_TYPES = __name__.partition(".")[0] + "."
 
 
 class HeapRows:
-    def __init__(self, session: Session, nodes: Nodes, heap: HeapAccess, objects: ObjectRows) -> None:
-        self._session, self._nodes, self._heap, self._objects = session, nodes, heap, objects
+    def __init__(self, memory: Memory, nodes: Nodes, heap: HeapAccess, objects: ObjectRows) -> None:
+        self._memory, self._nodes, self._heap, self._objects = memory, nodes, heap, objects
 
     def holders(self) -> list[Row]:
-        session = self._session
-        is_import = import_detector(session)
-        with session.lock:
-            suspects = [each for each in session.growth.suspects() if not is_import(user_frame(session, each.stack))]
+        memory = self._memory
+        is_import = import_detector(memory)
+        with memory.lock:
+            suspects = [each for each in memory.growth.suspects() if not is_import(user_frame(memory, each.stack))]
         stacks = list(dict.fromkeys(suspect.stack for suspect in suspects))
         holders = self._heap.ask(lambda heap: heap.holders(stacks))
         # A small Python object can be what pins the native memory, as a loss does its graph.
@@ -55,7 +55,7 @@ class HeapRows:
     def growing_types(self, history: History) -> list[Row]:
         census, cut_short = self._heap.ask(lambda heap: (heap.census(), heap.cut_short))
         since, before = history.replace_census(census)
-        after = census if since else self._heap.ask(_census_without_imports(self._session))
+        after = census if since else self._heap.ask(_census_without_imports(self._memory))
         changes = []
         for name, (count, size) in after.items():
             old_count, old_size = before.get(name, (0, 0))
@@ -78,7 +78,7 @@ class HeapRows:
         """One line of the user's makes arrays through several stacks, such as the call that compiles."""
         alike: dict[object, list[tuple[ArrayGroup, range]]] = {}
         for group, arrays in self._objects.device_arrays():
-            key = (group.dtype, group.shape, group.device, user_frame(self._session, group.stack))
+            key = (group.dtype, group.shape, group.device, user_frame(self._memory, group.stack))
             alike.setdefault(key, []).append((group, arrays))
 
         def size(entries: list[tuple[ArrayGroup, range]]) -> int:
@@ -91,7 +91,7 @@ class HeapRows:
                 "name": f"{first.dtype}{list(first.shape)}",
                 "bytes": size(entries),
                 "text": f"{sum(group.count for group, _ in entries):,} on {first.device}",
-                "site": site_of(self._session, user_frame(self._session, first.stack)),
+                "site": site_of(self._memory, user_frame(self._memory, first.stack)),
                 "siteLabel": "made at",
                 **self._nodes.paged(arrays, lambda array: self._objects.kept_row(f"[{array[0]}]", array[1])),
             }
@@ -122,13 +122,13 @@ class HeapRows:
         return self._nodes.first_page(kept, lambda index: self._objects.kept_row(f"[{index - kept.start}]", index))
 
 
-def _census_without_imports(session: Session) -> Callable[[Heap], Census]:
+def _census_without_imports(memory: Memory) -> Callable[[Heap], Census]:
     """With no earlier census to subtract, what Python's start and the imports made would bury the rest."""
-    is_import_line = import_detector(session)
-    stacks = {key // 4 for key in live_totals(session)} - {NO_STACK}
-    later = {stack for stack in stacks if not is_import_line(user_frame(session, stack))}
-    later = {stack for stack in later if not session.recorder.is_import(stack)}
-    stack_of = session.engine.stack_of
+    is_import_line = import_detector(memory)
+    stacks = {key // 4 for key in live_totals(memory)} - {NO_STACK}
+    later = {stack for stack in stacks if not is_import_line(user_frame(memory, stack))}
+    later = {stack for stack in later if not memory.is_import(stack)}
+    stack_of = memory.engine.stack_of
 
     def count(heap: Heap) -> Census:
         groups = ((kind, [obj for obj in group if stack_of(obj) in later]) for kind, group in heap.objects_by_type())

@@ -3,24 +3,24 @@
 from __future__ import annotations
 
 from .growth_rows import by_user_line, count_worth_showing, difference, live_totals
-from .memory_watch import resident_bytes
+from .memory import resident_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
     from ..heap.census import Census
-    from ..recording.session import Session
     from .growth_rows import Totals
     from .heap_access import HeapAccess
+    from .memory import Memory
 
 #: What Continue may spend on a census that nobody asked for: as long as the program last ran, within these bounds.
 _LEAST_CENSUS_SECONDS, _MOST_CENSUS_SECONDS = 0.3, 3.0
 
 
 class History:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, memory: Memory, now: Callable[[], float]) -> None:
+        self._memory, self._now = memory, now
         self.stops = 0
         self._at_stop: Totals = {}
         self._at_snapshot: Totals = {}
@@ -32,15 +32,15 @@ class History:
 
     def begin_stop(self) -> Totals:
         """The changes since the last stop."""
-        self._session.snapshot()
+        self._memory.snapshot()
         self.stops += 1
         self._is_counted = False
-        return difference(self._at_stop, live_totals(self._session))
+        return difference(self._at_stop, live_totals(self._memory))
 
     def end_stop(self, heap: HeapAccess, may_walk: bool) -> None:
         """The next stop's growing types need a census of this one, even if the user has not looked at it."""
-        self._at_stop = live_totals(self._session)
-        ran, self._last_stop_time = self._session.now() - self._last_stop_time, self._session.now()
+        self._at_stop = live_totals(self._memory)
+        ran, self._last_stop_time = self._now() - self._last_stop_time, self._now()
         seconds = min(max(ran, _LEAST_CENSUS_SECONDS), _MOST_CENSUS_SECONDS)
         if may_walk and seconds > 2 * self._too_few_seconds and not self._is_counted:
             census = heap.ask(lambda walk: None if walk.cut_short else walk.census(), seconds)
@@ -57,12 +57,11 @@ class History:
         return earlier, before
 
     def take_snapshot(self) -> dict[str, Any]:
-        session = self._session
-        session.snapshot()
+        memory = self._memory
+        memory.snapshot()
         self._snapshots += 1
-        with session.lock:
-            session.recorder.write("mark", {"kind": "snapshot", "label": f"Snapshot {self._snapshots}"})
-        before, self._at_snapshot = self._at_snapshot, live_totals(session)
-        lines = by_user_line(session, difference(before, self._at_snapshot))
-        rows = [line.row(session) for line in lines[: count_worth_showing(lines)]]
-        return {"tracedBytes": session.growth.live_bytes, "residentBytes": resident_bytes(session), "rows": rows}
+        memory.mark("snapshot", f"Snapshot {self._snapshots}")
+        before, self._at_snapshot = self._at_snapshot, live_totals(memory)
+        lines = by_user_line(memory, difference(before, self._at_snapshot))
+        rows = [line.row(memory) for line in lines[: count_worth_showing(lines)]]
+        return {"tracedBytes": memory.growth.live_bytes, "residentBytes": resident_bytes(), "rows": rows}

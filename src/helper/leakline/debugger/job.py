@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..recording.session import Session
+    from ..engines.engine import Engine
 
 _raise_in_thread = python_function("PyThreadState_SetAsyncExc", 2)
 
@@ -24,8 +24,10 @@ class _Cancelled(BaseException):
 class Job:
     """Work that runs the program's code. It may never return, so it stays off the helper's thread."""
 
-    def __init__(self, session: Session, number: int, work: Callable[[], dict[str, Any]]) -> None:
-        self._session, self._number = session, number
+    def __init__(
+        self, engine: Engine, emit: Callable[[dict[str, Any]], None], number: int, work: Callable[[], dict[str, Any]]
+    ) -> None:
+        self._engine, self._emit, self._number = engine, emit, number
         self._work: Callable[[], dict[str, Any]] | None = work
         self._lock = allocate_lock()
         self.thread: int | None = None
@@ -33,7 +35,7 @@ class Job:
 
     def run(self) -> None:
         answer: dict[str, Any]
-        self._session.engine.mute()
+        self._engine.mute()
         try:
             answer = {"result": self._run_until_cancelled()}
         except _Cancelled:
@@ -42,8 +44,8 @@ class Job:
             answer = {"error": describe_error(error)}
         finally:
             self._is_running, self.is_done = False, True
-            self._session.engine.unmute()
-        self._session.control.emit({"event": "answered", "job": self._number, **answer})
+            self._engine.unmute()
+        self._emit({"event": "answered", "job": self._number, **answer})
 
     def cancel(self) -> None:
         with self._lock:

@@ -5,13 +5,14 @@ from __future__ import annotations
 import sys
 from time import monotonic
 
+from ..recording.sampler import read_resident
 from ..system.memory_limit import memory_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from typing import Any, Callable
 
-    from ..recording.session import Session
+    from .memory import Memory
 
 _POLL_SECONDS = 0.05
 _LIMIT_READING_SECONDS = 1.0
@@ -27,15 +28,10 @@ _OWN_COST_FACTOR = 3
 _SMALLEST_UNEXPLAINED = 4 << 20
 
 
-def resident_bytes(session: Session) -> int | None:
-    figures = session.read_resident()
-    return None if figures is None else int(figures["total"])
-
-
 class MemoryWatch:
-    def __init__(self, session: Session) -> None:
-        self._session = session
-        self._growth = _GrowthWatch(session)
+    def __init__(self, memory: Memory, now: Callable[[], float]) -> None:
+        self._growth = _GrowthWatch(memory, now)
+        self.on_snapshot = self._growth.on_snapshot
         self._limit = _LimitWatch()
         self._due = 0.0
 
@@ -49,7 +45,7 @@ class MemoryWatch:
 
     def unexplained_growth(self) -> int:
         """Since the last stop: what resident memory has gained beyond all that the engine can put on a line."""
-        figures = self._session.read_resident() or {"total": 0}
+        figures = read_resident() or {"total": 0}
         return self._growth.unexplained(figures.get("anonymous") or figures["total"])
 
     def poll(self) -> tuple[str, dict[str, Any]] | None:
@@ -58,7 +54,7 @@ class MemoryWatch:
         if now < self._due:
             return None
         self._due = now + _POLL_SECONDS
-        figures = self._session.read_resident() or {"total": 0}
+        figures = read_resident() or {"total": 0}
         limit = self._limit.check(figures["total"], now)
         if limit:
             return "limit", {"limit": limit}
@@ -67,27 +63,26 @@ class MemoryWatch:
 
 
 class _GrowthWatch:
-    def __init__(self, session: Session) -> None:
-        self._session = session
+    def __init__(self, memory: Memory, now: Callable[[], float]) -> None:
+        self._memory, self._now = memory, now
         self.threshold: int | None = None
-        self._start_up_ends = session.now() + _START_UP_SECONDS
+        self._start_up_ends = now() + _START_UP_SECONDS
         self._modules, self._rested_at = 0, 0.0
         self._has_new_snapshot = True
-        session.snapshot_listeners.append(self._on_snapshot)
         self.restart()
 
     def restart(self) -> None:
-        self._traced = self._session.growth.live_bytes
+        self._traced = self._memory.growth.live_bytes
         self._untraced: int | None = None
         self._resident_at_snapshot = 0
         self._traced_growth = self._untraced_growth = 0
 
     def check(self, resident: int) -> int | None:
-        session, threshold = self._session, self.threshold
+        memory, threshold = self._memory, self.threshold
         is_due = threshold and resident - self._resident_at_snapshot >= threshold * _SHARE_BETWEEN_SNAPSHOTS
         if is_due and monotonic() >= self._rested_at:
             started = monotonic()
-            session.snapshot()
+            memory.snapshot()
             self._rested_at = monotonic() + _REST_FACTOR * (monotonic() - started)
         if self._has_new_snapshot:
             self._has_new_snapshot, self._resident_at_snapshot = False, resident
@@ -100,15 +95,15 @@ class _GrowthWatch:
         rest = self._untraced_growth - max(0, self._traced_growth)
         return rest if rest > max(_SMALLEST_UNEXPLAINED, self._traced_growth) else 0
 
-    def _on_snapshot(self) -> None:
+    def on_snapshot(self) -> None:
         self._has_new_snapshot = True
 
     def _add_growth(self, resident: int) -> None:
-        session = self._session
-        traced = session.growth.live_bytes
+        memory = self._memory
+        traced = memory.growth.live_bytes
         # Resident memory stands in for what an engine that does not see `malloc` misses.
-        untraced = 0 if session.engine.traces_native else resident - _OWN_COST_FACTOR * session.engine.own_bytes()
-        is_importing = len(sys.modules) > self._modules and session.now() < self._start_up_ends
+        untraced = 0 if memory.engine.traces_native else resident - _OWN_COST_FACTOR * memory.engine.own_bytes()
+        is_importing = len(sys.modules) > self._modules and self._now() < self._start_up_ends
         if not is_importing:
             self._traced_growth += traced - self._traced
             self._untraced_growth += 0 if self._untraced is None else untraced - self._untraced

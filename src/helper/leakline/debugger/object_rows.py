@@ -29,8 +29,8 @@ if TYPE_CHECKING:
     from typing import Any, Iterable
 
     from ..devices.ledger import ArrayGroup
-    from ..recording.session import Session
     from .heap_access import HeapAccess
+    from .memory import Memory
     from .nodes import Nodes, Row
 
 #: How many objects are measured for one row: at most, and once the rows before it have used up a page's share.
@@ -49,8 +49,8 @@ def spell_link(owner: Any, link: str, child: object) -> str:
 
 
 class ObjectRows:
-    def __init__(self, session: Session, nodes: Nodes, heap: HeapAccess) -> None:
-        self._session, self._nodes, self._heap = session, nodes, heap
+    def __init__(self, memory: Memory, nodes: Nodes, heap: HeapAccess) -> None:
+        self._memory, self._nodes, self._heap = memory, nodes, heap
         self._arrays: list[tuple[ArrayGroup, range]] | None = None
         self._group_of_array: dict[int, ArrayGroup] = {}
         self.start_page()
@@ -109,16 +109,16 @@ class ObjectRows:
 
     def origin(self, obj: object) -> Row | None:
         """The line that allocated the object."""
-        session = self._session
-        stack = session.devices.stack_of(obj) or session.engine.stack_of(obj)
-        return site_of(session, user_frame(session, stack)) if stack else None
+        memory = self._memory
+        stack = memory.devices.stack_of(obj) or memory.engine.stack_of(obj)
+        return site_of(memory, user_frame(memory, stack)) if stack else None
 
     def device_arrays(self) -> list[tuple[ArrayGroup, range]]:
         """Each group with the indexes of its arrays among the kept objects."""
         if self._arrays is None:
-            with self._session.lock:
-                groups = self._session.devices.live_arrays()
-            self._session.snapshot()  # It records the stacks that the count has found.
+            with self._memory.lock:
+                groups = self._memory.devices.live_arrays()
+            self._memory.snapshot()  # It records the stacks that the count has found.
             self._arrays = [(group, self._heap.keep(group.arrays)) for group in groups]
             for group in groups:
                 self._group_of_array.update(dict.fromkeys(map(id, group.arrays), group))
@@ -126,7 +126,7 @@ class ObjectRows:
         return self._arrays
 
     def _buffer_bytes(self, kind: type, objects: list[Any]) -> int:
-        if module_name(kind).startswith(("jax", "torch")) and self._session.devices.active:
+        if module_name(kind).startswith(("jax", "torch")) and self._memory.devices.active:
             self.device_arrays()
         groups = filter(None, map(self._group_of_array.get, map(id, objects))) if self._group_of_array else ()
         return sum(group.bytes // group.count for group in groups)

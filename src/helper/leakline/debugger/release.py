@@ -7,19 +7,19 @@ from gc import collect
 
 from ..system.c_api import ctypes
 from .job import describe_error
-from .memory_watch import resident_bytes
+from .memory import resident_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..recording.session import Session
+    from .memory import Memory
 
     #: What to call, or why the step does not apply.
     Action = Callable[[], object] | str
 
 
-def release(session: Session) -> dict[str, Any]:
+def release(memory: Memory) -> dict[str, Any]:
     actions: dict[str, Action] = {
         "gc.collect()": collect,
         "malloc_trim(0)": _malloc_trim(),
@@ -30,33 +30,32 @@ def release(session: Session) -> dict[str, Any]:
         # Compiled programs are freed into malloc's keeping.
         actions["malloc_trim(0), again"] = actions["malloc_trim(0)"]
     steps: list[dict[str, Any]] = []
-    before = _measure(session)
+    before = _measure(memory)
     for name, action in actions.items():
         if isinstance(action, str):
             steps.append({"name": name, "skipped": action})
             continue
         # The analysis leaves out the sample that follows such a mark, so that it cures nothing.
-        with session.lock:
-            session.recorder.write("mark", {"kind": "release", "label": name})
+        memory.mark("release", name)
         step: dict[str, Any] = {"name": name}
-        resident = resident_bytes(session) or 0
+        resident = resident_bytes() or 0
         try:
             result = action()
             step["objects"] = result if action is collect else None
         except Exception as error:
             step["skipped"] = f"it raised {describe_error(error)}"
-        step["residentBytes"] = resident - (resident_bytes(session) or 0)
-        after = _measure(session)
+        step["residentBytes"] = resident - (resident_bytes() or 0)
+        after = _measure(memory)
         steps.append({**step, **{figure: before[figure] - after[figure] for figure in before}})
         before = after
     return {"steps": steps}
 
 
-def _measure(session: Session) -> dict[str, int]:
-    with session.lock:
-        taken = sum(use.live if use.pool is None else use.pool for use in session.devices.pools())
-    session.snapshot()
-    return {"tracedBytes": session.growth.live_bytes, "deviceBytes": taken}
+def _measure(memory: Memory) -> dict[str, int]:
+    with memory.lock:
+        taken = sum(use.live if use.pool is None else use.pool for use in memory.devices.pools())
+    memory.snapshot()
+    return {"tracedBytes": memory.growth.live_bytes, "deviceBytes": taken}
 
 
 def _malloc_trim() -> Action:

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any
 
-    from ..recording.session import Session
+    from ..source.source_files import SourceFiles
     from .stop import Stop
 
 #: The longest that a stop waits for threads to reach a line. Those that do not are in a C call.
@@ -38,8 +38,8 @@ class ThreadNumbers:
 
 
 class Threads:
-    def __init__(self, session: Session, stop: Stop, numbers: ThreadNumbers) -> None:
-        self._session, self._stop = session, stop
+    def __init__(self, files: SourceFiles, helper_thread: int | None, stop: Stop, numbers: ThreadNumbers) -> None:
+        self._files, self._helper_thread, self._stop = files, helper_thread, stop
         self._moving = self._settle()
         tops = self._top_frames()
         self._stacks = {ident: self._program_frames(top) for ident, top in tops.items()}
@@ -48,7 +48,7 @@ class Threads:
 
     def focus(self) -> int:
         """The number of the thread to show first: the cause of the stop, else one that was busy in the user's code."""
-        is_user = self._session.files.is_user
+        is_user = self._files.is_user
 
         def interest(number: int) -> tuple[bool, bool, bool]:
             ident = self._idents[number]
@@ -72,7 +72,7 @@ class Threads:
         return self._stacks.get(self._idents.get(number, 0), [])
 
     def stack(self, number: int) -> list[dict[str, Any]]:
-        files = self._session.files
+        files = self._files
         described = []
         for frame in self.frames_of(number):
             self._frames.append((self._idents[number], frame))
@@ -106,7 +106,7 @@ class Threads:
         return {ident for ident, seen in places.items() if len(seen) > 1}
 
     def _top_frames(self) -> dict[int, FrameType]:
-        return {ident: top for ident, top in _current_frames().items() if ident != self._session.thread.ident}
+        return {ident: top for ident, top in _current_frames().items() if ident != self._helper_thread}
 
     def _program_frames(self, top: FrameType) -> list[FrameType]:
         """Innermost first, without the helper's frames and whatever they have called."""
@@ -114,7 +114,7 @@ class Threads:
         frame: FrameType | None = top
         while frame is not None:
             frames.append(frame)
-            if self._session.files.is_own(frame.f_code.co_filename):
+            if self._files.is_own(frame.f_code.co_filename):
                 frames.clear()
             frame = frame.f_back
         return frames

@@ -18,8 +18,8 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any, Callable
 
-    from ..recording.session import Session
     from .history import History
+    from .memory import Memory
     from .memory_watch import MemoryWatch
     from .nodes import Named, Row
     from .threads import Threads
@@ -31,13 +31,13 @@ _LARGEST_TO_PRINT = 100_000
 
 
 class View:
-    def __init__(self, session: Session, threads: Threads, history: History, memory: MemoryWatch) -> None:
-        self._session, self.threads, self._history = session, threads, history
+    def __init__(self, memory: Memory, threads: Threads, history: History, watch: MemoryWatch) -> None:
+        self._memory, self.threads, self._history = memory, threads, history
         self._changes = history.begin_stop()
-        self._unexplained = memory.unexplained_growth()
-        self._console = Console(session.config.guppy)
+        self._unexplained = watch.unexplained_growth()
+        self._console = Console(memory.subject().guppy)
         self._nodes = Nodes()
-        self._heap = HeapAccess(session, self._console.namespaces)
+        self._heap = HeapAccess(memory, self._console.namespaces)
         self._start_rows()
 
     def scopes(self, frame_id: int) -> list[Row]:
@@ -52,7 +52,7 @@ class View:
             ("Locals", lambda: self._variables(frame_id, are_local=True), False),
             ("Globals", lambda: self._variables(frame_id, are_local=False), True),
         ]
-        applies = {"Device arrays": self._session.devices.active, "Globals": not is_module}
+        applies = {"Device arrays": self._memory.devices.active, "Globals": not is_module}
         shown = [each for each in sections if applies.get(each[0], True)]
         return [{"name": name, "slow": is_slow, **self._nodes.add(rows)} for name, rows, is_slow in shown]
 
@@ -83,8 +83,8 @@ class View:
         thread, frame = self.threads.frame(request.get("frame"))
         if request["kind"] == "release":
             self.let_go()
-            session = self._session
-            return thread, lambda: release(session)
+            memory = self._memory
+            return thread, lambda: release(memory)
         if request["purpose"] != "watch":
             self._heap.forget_walk()
         return thread, lambda: self._evaluate(frame, request["source"], request["purpose"])
@@ -113,11 +113,11 @@ class View:
             vars(self).clear()
 
     def _start_rows(self) -> None:
-        self._objects = ObjectRows(self._session, self._nodes, self._heap)
-        self._sections = HeapRows(self._session, self._nodes, self._heap, self._objects)
+        self._objects = ObjectRows(self._memory, self._nodes, self._heap)
+        self._sections = HeapRows(self._memory, self._nodes, self._heap, self._objects)
 
     def _growth(self) -> list[Row]:
-        return growth_rows(self._session, self._nodes, self._changes, self._unexplained)
+        return growth_rows(self._memory, self._nodes, self._changes, self._unexplained)
 
     def _variables(self, frame_id: int, are_local: bool) -> list[Row]:
         frame = self.threads.frame(frame_id)[1]

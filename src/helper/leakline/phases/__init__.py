@@ -1,1 +1,1 @@
-"""Finds the user's loops and counts their iterations, with no change to their code objects."""
+"""Counts what repeats in the program, and has snapshots taken at its boundaries. The counting itself is in C."""

@@ -2,25 +2,27 @@
 
 from __future__ import annotations
 
-from dis import Instruction, findlinestarts, get_instructions, hasjabs, hasjrel, hasname
+from dis import Instruction, findlinestarts, get_instructions, hasjabs, hasjrel
 
 from ..source.source_outline import end_of_block, opener_of, text_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType
-    from typing import Callable
+    from typing import Callable, Literal
 
 _JUMPS = frozenset(hasjabs + hasjrel)
 _FOR_OPERATIONS = ("FOR_ITER", "GET_ANEXT", "SETUP_FINALLY")
 _FOR, _WHILE = (b"for ", b"for(", b"async for "), (b"while ", b"while(")
 _COMPREHENSIONS = ("<listcomp>", "<setcomp>", "<dictcomp>", "<genexpr>")
-IMPORTS = "<import>"
 
 
 class FoundLoop:
-    def __init__(self, target: int, line: int, end_line: int, kind: str, tests_at_end: bool = False) -> None:
-        self.target, self.line, self.end_line, self.kind, self.tests_at_end = target, line, end_line, kind, tests_at_end
+    def __init__(self, kind: Literal["loop", "comprehension"], offsets: range, line: int, end_line: int) -> None:
+        #: The offsets run from the target of its jumps to the last of them.
+        self.kind, self.offsets, self.line, self.end_line = kind, offsets, line, end_line
+        self.tests_at_end = False
+        self.variable: str | None = None
 
 
 class Bytecode:
@@ -33,16 +35,7 @@ class Bytecode:
         for instruction in self._instructions:
             line = starts.get(instruction.offset) or line
             self._lines.append(line)
-
-    def names_by_line(self) -> dict[int, set[str]]:
-        """The names that each line loads, with IMPORTS for a line that imports."""
-        names: dict[int, set[str]] = {}
-        for instruction, line in zip(self._instructions, self._lines):
-            if instruction.opname == "IMPORT_NAME":
-                names.setdefault(line, set()).add(IMPORTS)
-            elif instruction.opcode in hasname and instruction.opname.startswith("LOAD"):
-                names.setdefault(line, set()).add(instruction.argval)
-        return names
+        self.last_line = max(self._lines)
 
     def loops(self, read_source: Callable[[], list[bytes]]) -> list[FoundLoop]:
         jumps: dict[int, list[int]] = {}
@@ -58,7 +51,7 @@ class Bytecode:
             if self._is_comprehension(target):
                 comprehension_end = origins[-1]
                 lines = self._lines[target : origins[0] + 1]
-                found.append(FoundLoop(self._instructions[target].offset, min(lines), max(lines), "comprehension"))
+                found.append(FoundLoop("comprehension", self._offsets(target, origins), min(lines), max(lines)))
                 continue
             for loop in self._statement(target, origins, source):
                 # On 3.12 a handler at the end of a `while` body jumps back to the test, which then jumps back too.
@@ -89,8 +82,15 @@ class Bytecode:
         if header is None:
             return []
         end_line = max(end_of_block(source, header), *origin_lines)
-        tests_at_end = not is_for and header != line and header in origin_lines
-        return [FoundLoop(self._instructions[target].offset, header, end_line, "statement", tests_at_end)]
+        loop = FoundLoop("loop", self._offsets(target, origins), header, end_line)
+        loop.tests_at_end = not is_for and header != line and header in origin_lines
+        # Such as `epoch`, by which the report can name an iteration.
+        name = text_at(source, header).partition(b"for ")[2].partition(b" in ")[0].decode("utf-8", "replace")
+        loop.variable = name if is_for and name.isidentifier() else None
+        return [loop]
+
+    def _offsets(self, target: int, origins: list[int]) -> range:
+        return range(self._instructions[target].offset, self._instructions[origins[-1]].offset + 1)
 
     @staticmethod
     def _for_header(line: int, source: list[bytes]) -> int:

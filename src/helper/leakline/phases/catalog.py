@@ -1,110 +1,116 @@
 from __future__ import annotations
 
-import sys
-from _weakref import ref
-from functools import partial
 from os.path import basename, join, normcase, realpath
-from types import CodeType
 
-from ..source.source_files import SourceFiles
 from ..source.source_outline import end_of_block, text_at
 from .bytecode import Bytecode
-from .loop import CodeLoops, Loop
+from .interface import CALLS
+from .phase import Phase
 
-_IS_FUNCTION = 0x2  # CO_NEWLOCALS
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import CodeType
+
+    from ..source.source_files import SourceFiles
+    from .interface import Counters
+
+#: The function with which each runner runs one test. A suite has no loop of its own, and leaks per test.
+_TEST_RUNNERS = {"pytest_runtest_protocol": join("_pytest", "runner.py"), "run": join("unittest", "case.py")}
+_DEFINITIONS = (b"def ", b"async def ")
+_HAS_FAST_LOCALS = 0x1
 
 
-def runs_tests(code: CodeType) -> bool:
-    """pytest's loop is the one library loop that is counted: a suite has none of its own, and leaks per test."""
-    return code.co_name == "pytest_runtestloop" and code.co_filename.endswith(join("_pytest", "main.py"))
+def named_files(step: tuple[str, int] | None) -> set[str]:
+    """The ends of the paths in which even a library's function may be a phase."""
+    return {*_TEST_RUNNERS.values(), *([basename(step[0]), basename(realpath(step[0]))] if step else [])}
 
 
-class LoopCatalog:
-    """The loops of the user's code objects. It keeps no code object alive: programs make and drop them."""
+class CodePhases:
+    def __init__(self, calls: Phase | None, loops: list[Phase]) -> None:
+        #: The loops are in the order of their bytecode, so an inner one follows the one around it.
+        self.calls, self.loops = calls, loops
 
-    def __init__(self, files: SourceFiles, step: tuple[str, int] | None) -> None:
-        self._files = files
+
+class Catalog:
+    """Tells which phase a counter stands for. It reads a function once that is on a stack, and keeps no code alive."""
+
+    def __init__(self, counters: Counters, files: SourceFiles, step: tuple[str, int] | None) -> None:
+        self._counters, self._files = counters, files
         self._step = step and (normcase(realpath(step[0])), step[1])
         self._step_names = {normcase(basename(path)) for path in (step[0], realpath(step[0]))} if step else set()
-        self._references: dict[int, object] = {}
+        self._by_function: dict[int, CodePhases] = {}
         self._source: tuple[str, list[bytes]] = ("", [])
-        self.by_code_id: dict[int, CodeLoops] = {}
-        self.loops: dict[tuple[str, int, str], Loop] = {}
-        #: The functions and classes that the user's code defines, before Python 3.12.
-        self.defined_names: set[str] = set()
+        self.by_counter: dict[int, Phase] = {}
 
-    def step_is_function(self) -> bool:
-        return self._step is not None and text_at(self._files.lines(self._step[0]), self._step[1]).startswith(
-            (b"def ", b"async def ", b"@")
-        )
-
-    def of(self, code: CodeType) -> CodeLoops | None:
+    def of(self, code: CodeType) -> CodePhases | None:
         """None for a library's code."""
-        known = self.by_code_id.get(id(code))
-        if known is not None:
-            return known
-        is_user, step_line = self._files.is_user(code.co_filename), self._step_line_in(code.co_filename)
-        if not is_user and step_line is None and not runs_tests(code):
-            return None
-        key, found = id(code), self._read(code, is_user, step_line)
-        # The callback is a C function, so it runs no Python code wherever the code object happens to die.
-        self._references[key] = ref(code, partial(self.by_code_id.pop, key))
-        self.by_code_id[key] = found
-        if len(self._references) > 2 * len(self.by_code_id) + 1000:
-            self._references = {key: self._references[key] for key in list(self.by_code_id)}
-        return found
+        calls = self._counters.counter_of(code, CALLS)
+        if calls and calls not in self._by_function:
+            self._by_function[calls] = CodePhases(self._read_calls(code, calls), self._read_loops(code))
+        return self._by_function.get(calls)
 
-    def _step_line_in(self, file: str) -> int | None:
+    def has_counted(self, phase: Phase) -> bool:
+        return any(self._counters.table[index].count for index in phase.counters)
+
+    def _read_calls(self, code: CodeType, index: int) -> Phase | None:
+        file, counter = code.co_filename, self._counters.table[index]
+        runs_tests = file.endswith(_TEST_RUNNERS.get(code.co_name, "\0"))
+        is_user, step_line = self._files.is_user(file), self._step_line_in(file)
+        phase = None
+        if code.co_flags & _HAS_FAST_LOCALS and (is_user or runs_tests or step_line):
+            header, end = self._extent_of(code)
+            is_chosen = code.co_firstlineno <= step_line <= header and not code.co_name.startswith("<")
+            if is_user or runs_tests or is_chosen:
+                phase = Phase("tests" if runs_tests else "calls", self._files.absolute(file), header, end, code.co_name)
+                phase.is_chosen = is_chosen
+                self._bind(phase, index)
+        counter.counts_all_calls = phase is not None and (phase.is_chosen or runs_tests)
+        counter.is_retired = phase is None and not is_user
+        return phase
+
+    def _extent_of(self, code: CodeType) -> tuple[int, int]:
+        """A decorated function's code starts at its first decorator."""
+        lines, first = self._lines(code.co_filename), code.co_firstlineno
+        if not text_at(lines, first).startswith((b"@", *_DEFINITIONS)):
+            return first, max(first, Bytecode(code).last_line)
+        header = next((at for at in range(first, len(lines) + 1) if text_at(lines, at).startswith(_DEFINITIONS)), first)
+        return header, end_of_block(lines, header)
+
+    def _read_loops(self, code: CodeType) -> list[Phase]:
+        file = code.co_filename
+        is_user, step_line = self._files.is_user(file), self._step_line_in(file)
+        if not is_user and not step_line:
+            return []
+        loops: dict[tuple[int, int], Phase] = {}
+        for found in Bytecode(code).loops(lambda: self._lines(file)):
+            is_chosen = found.line == step_line and (found.kind == "loop" or not self._starts_loop(file, found.line))
+            if not is_user and not is_chosen:
+                continue
+            # A statement may have several targets, and in `finally` it is compiled more than once.
+            key = found.line, 0 if found.kind == "loop" else found.offsets.start
+            if key not in loops:
+                loop = Phase(found.kind, self._files.absolute(file), found.line, found.end_line, code.co_name)
+                loop.offsets, loop.variable, loop.is_chosen = found.offsets, found.variable, is_chosen
+                loops[key] = loop
+            loops[key].tests_at_end |= found.tests_at_end
+            self._bind(loops[key], self._counters.counter_of(code, found.offsets.start))
+        return list(loops.values())
+
+    def _bind(self, phase: Phase, index: int) -> None:
+        if index:
+            phase.counters.append(index)
+            self.by_counter[index] = phase
+
+    def _starts_loop(self, file: str, line: int) -> bool:
+        return text_at(self._lines(file), line).startswith((b"for ", b"async for ", b"while "))
+
+    def _step_line_in(self, file: str) -> int:
+        """0 if the step is in another file."""
         if self._step is None or normcase(basename(file)) not in self._step_names:
-            return None
-        return self._step[1] if normcase(realpath(self._files.absolute(file))) == self._step[0] else None
+            return 0
+        return self._step[1] if normcase(realpath(self._files.absolute(file))) == self._step[0] else 0
 
     def _lines(self, file: str) -> list[bytes]:
         if self._source[0] != file:
             self._source = (file, self._files.lines(file))
         return self._source[1]
-
-    def _read(self, code: CodeType, is_user: bool, step_line: int | None) -> CodeLoops:
-        result, bytecode = CodeLoops(), Bytecode(code)
-        for found in bytecode.loops(lambda: self._lines(code.co_filename)):
-            chosen = found.line == step_line and not any(loop.chosen for loop in result.loops)
-            kind = "tests" if runs_tests(code) and not chosen else found.kind
-            if not is_user and not chosen and kind != "tests":
-                continue
-            loop = result.by_target[found.target] = self._loop(code, found.line, found.end_line, kind)
-            loop.tests_at_end |= found.tests_at_end
-            loop.chosen |= chosen and (found.kind == "statement" or not self._starts_statement_loop(code, found.line))
-            if loop not in result.loops:
-                result.loops.append(loop)
-        if step_line is not None and code.co_flags & _IS_FUNCTION and not code.co_name.startswith("<"):
-            result.step = self._step_function(code, step_line)
-        if sys.version_info < (3, 12):
-            result.names_by_line = bytecode.names_by_line()
-            self._collect_names(code)
-        return result
-
-    def _starts_statement_loop(self, code: CodeType, line: int) -> bool:
-        return text_at(self._lines(code.co_filename), line).startswith((b"for ", b"async for ", b"while "))
-
-    def _step_function(self, code: CodeType, step_line: int) -> Loop | None:
-        lines = self._lines(code.co_filename)
-        # A decorated function's code starts at its first decorator.
-        candidates = range(code.co_firstlineno, len(lines) + 1)
-        header = next((line for line in candidates if text_at(lines, line).startswith((b"def ", b"async def "))), 0)
-        if not code.co_firstlineno <= step_line <= header:
-            return None
-        loop = self._loop(code, header, end_of_block(lines, header), "function")
-        loop.chosen = True
-        return loop
-
-    def _loop(self, code: CodeType, line: int, end_line: int, kind: str) -> Loop:
-        file = self._files.absolute(code.co_filename)
-        return self.loops.setdefault(
-            (file, line, kind), Loop(len(self.loops), file, line, end_line, code.co_name, kind)
-        )
-
-    def _collect_names(self, code: CodeType) -> None:
-        for constant in code.co_consts:
-            if type(constant) is CodeType:
-                self.defined_names.add(constant.co_name)
-                self._collect_names(constant)

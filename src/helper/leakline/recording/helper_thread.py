@@ -3,6 +3,8 @@ from __future__ import annotations
 import _signal
 import _thread
 from _thread import allocate_lock, get_ident, start_new_thread
+from collections import deque
+from itertools import repeat
 from os import F_OK, access
 from time import monotonic, sleep
 
@@ -10,7 +12,7 @@ from ..system.c_api import python_function
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Callable
+    from typing import Callable, Iterator
 
 _set_signal_mask = getattr(_signal, "pthread_sigmask", None)
 # A blocked fault signal would kill the process without its handler, such as faulthandler's.
@@ -32,7 +34,10 @@ def restore_signals(mask: set[int] | None) -> None:
 
 
 class HelperThread:
-    """Calls `tick` after each `rest()` seconds. It is unknown to `threading`, so nothing lists or joins it."""
+    """Calls `tick` after each `rest()` seconds. It is unknown to `threading`, so nothing lists or joins it.
+
+    It rests in C iterators, with no Python frame, and so stays out of `sys._current_frames()`.
+    """
 
     def __init__(self, tick: Callable[[], None], rest: Callable[[], float]) -> None:
         self._tick, self._rest = tick, rest
@@ -52,11 +57,11 @@ class HelperThread:
         ended.acquire()
         # The thread inherits the mask. Without it, a signal that the program has blocked would land here.
         mask = block_signals()
+        self._wake, self._ended = wake, ended
         try:
-            start_new_thread(self._run, (wake, ended))
-            self._wake, self._ended = wake, ended
+            start_new_thread(deque, (map(wake.acquire, repeat(True), self._rests(wake, ended)), 0))
         except RuntimeError:
-            pass  # Out of threads, or shutting down. Loop boundaries still take samples.
+            self._wake = None  # Out of threads, or shutting down. Loop boundaries still take samples.
         finally:
             restore_signals(mask)
 
@@ -73,14 +78,17 @@ class HelperThread:
         while access(f"/proc/self/task/{self._native_id}", F_OK) and monotonic() < deadline:
             sleep(0.0001)
 
-    def _run(self, wake: _thread.LockType, ended: _thread.LockType) -> None:
+    def _rests(self, wake: _thread.LockType, ended: _thread.LockType) -> Iterator[float]:
+        """Works between the rests that it yields."""
         self.ident, self._native_id = get_ident(), _native_id()
         if _enter_tracing:
             # Tracers and profilers that the program sets on all threads then skip this one.
             _enter_tracing(_thread_state())
         try:
-            while not wake.acquire(True, self._rest()):
-                self._tick()
+            while self._wake is wake:
+                yield self._rest()
+                if self._wake is wake:
+                    self._tick()
         finally:
             self.ident = None
             ended.release()

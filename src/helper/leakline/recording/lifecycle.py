@@ -41,7 +41,7 @@ class _ForkHandlers:
 
     def before(self) -> None:
         self._session.thread.stop()
-        self._session.lock.acquire()
+        self._session.own_work.lock.acquire()
 
     def in_child(self) -> None:
         self._main_thread = get_ident()
@@ -56,7 +56,7 @@ class _ForkHandlers:
         sys.modules["multiprocessing.util"].Finalize(None, self._session.finish, exitpriority=_AFTER_ALL_OTHERS)
 
     def in_parent(self) -> None:
-        self._session.lock.release()
+        self._session.own_work.lock.release()
         if not self._session.recording:
             return
         if sys.version_info >= (3, 12) and get_ident() == self._main_thread and _add_pending_call:

@@ -2,8 +2,7 @@ from __future__ import annotations
 
 import os
 import sys
-from _thread import RLock, get_ident
-from time import monotonic, process_time
+from _thread import get_ident
 
 from ..config import Config
 from ..devices.monitor import DeviceMonitor
@@ -11,101 +10,103 @@ from ..devices.recording_parts import RecordingParts
 from ..engines.choice import choose_engine
 from ..engines.stack_table import StackTable
 from ..heap.subject import Subject
-from ..phases.counter import LoopCounter
-from ..phases.hooks import create_hooks
+from ..phases.choice import choose_counters
+from ..phases.tracker import PhaseTracker
 from ..source.source_files import SourceFiles
-from ..system.c_api import python_function
-from ..system.clocks import thread_time
 from ..system.collector_hold import CollectorHold
-from ..system.process_facts import allocator_settings, describe_process, package_versions
-from ..system.resident import Residue, resident_reader
+from ..system.process_facts import describe_process
 from .control import Control
-from .helper_thread import HelperThread, block_signals, restore_signals
-from .inspector import Inspector
+from .helper_thread import HelperThread
+from .inspection_occasions import Inspector
 from .launcher_watch import LauncherWatch
-from .pacing import SHORTEST_REST, SnapshotPacing
+from .own_work import OwnWork
+from .pacing import SHORTEST_REST, TimerPacing
 from .recorder import Recorder
-from .stillness import PauseClock, StandingStill
+from .sampler import Sampler
 from .suspects import GrowthTracker
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..phases.loop import Loop
-
-_clear_type_cache = python_function("PyType_ClearCache", 0)
+    from ..phases.phase import Moment
 
 
 class Session:
-    """The recording of one process."""
+    """The recording of one process. It makes the parts, hands each what it needs, and says when they run."""
 
     def __init__(self, config: Config) -> None:
         self.config = config
         self.recording = False
-        self.files = SourceFiles()
-        self.stacks = StackTable()
-        self.engine, self._engine_reason = choose_engine(config, self.stacks)
+        self.files = SourceFiles(config.own_packages)
+        self._stacks = StackTable()
+        self.engine, self._engine_reason = choose_engine(config, self._stacks)
         self.control = Control(config)
         self.control.handlers.update(
             snapshot=_as_handler(self.snapshot), inspect=_as_handler(self.inspect), finish=_as_handler(self.finish)
         )
         self.pollers: list[Callable[[], None]] = []
         self.snapshot_listeners: list[Callable[[], None]] = []
-        self.thread = HelperThread(self._tick, lambda: self._rest_seconds)
+        self.thread = HelperThread(lambda: self.own_work.beside_program(self._tick), lambda: self._rest_seconds)
         self._hold = CollectorHold()
-        self.read_resident = resident_reader()
-        self.inspection_residue = Residue()
         self._launcher = LauncherWatch(config)
         self._begin_process(forked=False)
-        self.loops = LoopCounter(self)
-        self.hooks = create_hooks(self.loops)
+        self.counters = choose_counters(self.files, config.step, self.engine)
+        self.phases = PhaseTracker(self.counters, self.files, config.step, self)
 
     def _begin_process(self, forked: bool) -> None:
-        self.lock = RLock()
-        self._pauses = PauseClock()
-        self._own_processor_seconds = 0.0
-        self._is_sampling_at_boundary = False
+        self.own_work = OwnWork(self.engine, self._hold)
         self._rest_seconds = SHORTEST_REST
+        self._is_worker = forked or not self.config.is_main_process()
         engine = {"engine": self.engine.name, "engineReason": self._engine_reason}
         facts = {**describe_process(forked), **engine, "tracesNative": self.engine.traces_native}
-        self.recorder = Recorder(self.config, self.files, facts)
+        self.recorder = recorder = Recorder(self.config, self.files, facts)
         self.devices = DeviceMonitor(
-            RecordingParts(self.engine, self.stacks, self.files, self.recorder.note, lambda: self.recording)
+            RecordingParts(self.engine, self._stacks, self.files, recorder.note, lambda: self.recording)
         )
         self.growth = GrowthTracker(self.now())
-        self.pacing = SnapshotPacing(self.now(), pays_for_changes_only=self.engine.name == "tracer")
-        self.is_worker = forked or not self.config.is_main_process()
-        self._inspector = Inspector(self)
-        self._packages: dict[str, Any] = {}
-        self._module_count = 0
+        self._timer = TimerPacing(self.now(), pays_for_changes_only=self.engine.name == "tracer")
+        self.inspector = Inspector(
+            growth=self.growth,
+            subject=self.subject,
+            now=self.now,
+            is_worker=self._is_worker,
+            record=self._record_inspection,
+            note=recorder.note,
+        )
+        self._sampler = Sampler(
+            engine=self.engine,
+            stacks=self._stacks,
+            devices=self.devices,
+            growth=self.growth,
+            recorder=recorder,
+            work=self.own_work,
+            walks_bytes=lambda: self.inspector.residue.bytes,
+        )
 
     def start(self) -> None:
         self.recorder.flush()
         self.recording = True
         self.engine.start()
         self.thread.start()
-        self.hooks.start()
+        if not self.phases.start():
+            self.recorder.note("Loops and calls cannot be counted on this Python, so growth is judged by time.")
 
     def restart_after_fork(self) -> None:
         self.thread.forget()
-        self.lock = RLock()
+        self.own_work = OwnWork(self.engine, self._hold)
         if not self.recording:
             return
         self._hold.restart_after_fork()
         self.engine.restart_after_fork()
-        self.stacks.forget()
+        self._stacks.forget()
         self.control.restart_after_fork()
         self._begin_process(forked=True)
-        self.loops.restart_after_fork()
+        self.work(self.phases.restart_after_fork)
         self.thread.start()
 
     def now(self) -> float:
-        """The program's own time, which stands still when it does."""
-        return monotonic() - self._pauses.seconds()
-
-    def standing_still(self, takes_turns: bool = False) -> StandingStill:
-        return StandingStill(self.engine, self._hold, self._pauses, takes_turns)
+        return self.own_work.now()
 
     def subject(self) -> Subject:
         return Subject(
@@ -120,59 +121,36 @@ class Session:
             guppy=self.config.guppy,
         )
 
-    def snapshot(self, loop: Loop | None = None) -> None:
-        self._is_sampling_at_boundary = loop is not None
-        try:
-            self._work(lambda: self._snapshot(loop))
-        finally:
-            self._is_sampling_at_boundary = False
-
-    def wait_for_snapshot(self) -> None:
-        """The clock stands still while one thread's loop is sampled, so another's must not run on meanwhile."""
-        if self._is_sampling_at_boundary:
-            with self.lock:
-                pass
+    def snapshot(self) -> None:
+        self.work(lambda: self._sample_here(is_closing=False))
 
     def inspect(self) -> None:
-        self._work(lambda: self._snapshot(None, last=True), self._inspector.on_demand)
-
-    def loop_ended(self, loop: Loop, at_boundary: bool) -> None:
-        """The last moment at which what the loop's frame holds is sure to be there."""
-        at = loop if at_boundary else None
-        self._work(lambda: self._snapshot(at, last=True), lambda: self._inspector.at_end_of(loop))
+        self.work(self._sample_here, self.inspector.on_demand)
 
     def finish(self) -> None:
-        self._work(
-            lambda: self._snapshot(None, last=True),
-            self._inspector.at_exit,
-            self.loops.report_unused_step,
-            lambda: self.recorder.write("end", {}),
-        )
+        self.work(self._sample_here, self.inspector.at_exit, self._report_unused_step, self._record_end)
         self._stop()
 
     def _stop(self) -> None:
         self.recording = False
-        self.hooks.stop()
+        self.phases.stop()
         self.thread.stop()
         self.engine.stop()
 
-    def _work(self, *steps: Callable[[], None]) -> None:
+    def work(self, *steps: Callable[[], None]) -> None:
         """A fault of ours ends the recording, never the program."""
-        # The program's signal handlers would otherwise run, and raise, in the middle of a record.
-        mask = block_signals()
-        is_in_tick, started = get_ident() == self.thread.ident, thread_time()
-        try:
-            with self.standing_still(takes_turns=is_in_tick), self.lock:
-                for step in steps:
-                    if self.recording:
-                        step()
-        except Exception as error:
-            self.give_up(error)
-        finally:
-            self._own_processor_seconds += 0 if is_in_tick else thread_time() - started
-            restore_signals(mask)
 
-    def give_up(self, error: Exception) -> None:
+        def run() -> None:
+            for step in steps:
+                if self.recording:
+                    step()
+
+        try:
+            (self.own_work.in_turn if get_ident() == self.thread.ident else self.own_work.in_program)(run)
+        except Exception as error:
+            self._give_up(error)
+
+    def _give_up(self, error: Exception) -> None:
         """Ends the recording, unless the error is the program's own, raised by a signal handler inside our code."""
         traceback = error.__traceback__
         while traceback is not None:
@@ -180,92 +158,63 @@ class Session:
                 raise error
             traceback = traceback.tb_next
         self._stop()
-        self.recorder.report_failure(error)
         try:
             self.recorder.note(f"Recording of process {os.getpid()} ended early: {error} ({type(error).__name__}).")
         except (OSError, MemoryError, RecursionError):
             pass
+        self.recorder.report_failure(error)
 
-    def _snapshot(self, loop: Loop | None, last: bool = False) -> None:
-        started = thread_time()
-        recorder = self.recorder
-        if _clear_type_cache:
-            # It keeps the last 4,096 attribute names alive where no walk finds them, which reads as a native leak.
-            _clear_type_cache()
-        device_deltas, devices = self.devices.sample(last)
-        # Counting arrays paces itself, and must not make the snapshots after it wait.
-        counted_at = thread_time()
-        changes = self.engine.changes()
-        recorder.define(changes)
-        recorder.define(self.stacks.take_unreported())
-        deltas = changes.deltas + device_deltas
-        self.growth.add(deltas, self.now())
-        if loop is not None and loop.samples == 0 and not loop.enclosing and not last:
-            self.growth.restart_window(self.now())
-
-        sample: dict[str, Any] = {"at": loop and loop.id, "changes": deltas}
-        sample.update(iterations=self.loops.take_counts(), resident=self._resident_with_own_cost())
-        sample["busy"] = round(process_time() - self._own_processor_seconds - (thread_time() - started), 5)
-        self._record_packages()
-        recorder.queue("sample", {"paused": round(self._pauses.seconds(), 5), **sample})
-        if devices is not None:
-            recorder.queue("devices", devices)
-        recorder.flush()
-        caveat = self.engine.caveat()
-        if caveat is not None:
-            recorder.note(caveat)
-        self.pacing.taken(self.now(), thread_time() - counted_at, loop)
+    def sample(self, moment: Moment, is_closing: bool) -> float:
+        cost = self._sampler.take(moment, self.phases.ledger, is_closing)
+        self._timer.taken(self.now(), cost, at_boundary=moment.at is not None)
         for listener in self.snapshot_listeners:
             listener()
+        return cost
 
-    def _resident_with_own_cost(self) -> dict[str, Any] | None:
-        resident = self.read_resident()
-        if resident is not None:
-            tables = self.engine.own_bytes() + self.recorder.own_bytes() + self.growth.own_bytes()
-            resident["own"] = tables + self.inspection_residue.bytes
-        return resident
+    def _sample_here(self, is_closing: bool = True) -> None:
+        self.sample(self.phases.look_around(), is_closing)
 
-    def _record_packages(self) -> None:
-        if len(sys.modules) == self._module_count:
-            return
-        self._module_count = len(sys.modules)
-        # Programs set allocator variables themselves, just before they import the framework.
-        packages = {"versions": package_versions(), "settings": allocator_settings()}
-        if packages != self._packages:
-            self._packages = packages
-            self.recorder.queue("packages", packages)
+    def entry_began(self) -> None:
+        self.inspector.at_start_of_entry()
+
+    def entry_ended(self, kind: str, iterations: int, seconds: float) -> None:
+        self.inspector.at_end_of_entry(kind, iterations, seconds)
+
+    def _record_inspection(self, fields: Any) -> None:
+        self.recorder.define(self._stacks.take_unreported())
+        self.recorder.write("inspection", fields)
+
+    def _record_end(self) -> None:
+        self.recorder.write("end", {})
+
+    def _report_unused_step(self) -> None:
+        step = self.config.step
+        if step and not self._is_worker and not any(phase.is_chosen and phase.count for phase in self.phases.known()):
+            self.recorder.note(
+                f"No loop or function at {step[0]}:{step[1]} ran in the main process. "
+                "To choose a step, name the line of its `for`, `while` or `def`."
+            )
 
     def _tick(self) -> None:
-        self._hold.begin()
-        self.engine.mute()
-        started = thread_time()
         try:
             self._poll()
         except Exception as error:
-            self.give_up(error)
-        finally:
-            self._own_processor_seconds += thread_time() - started
-            self.engine.unmute()
-            self._hold.end()
-
-    def _awaits_boundary(self) -> bool:
-        """A forked worker has its parent's frames, and so seems to be in a loop that it never goes round."""
-        return not self.is_worker and self.loops.is_in_loop()
+            self._give_up(error)
 
     def _poll(self) -> None:
-        self.loops.poll()
-        self.hooks.poll()
+        with self.own_work.lock:
+            self.phases.poll()
         self.devices.poll()
         self.recorder.flush()
-        if self.pacing.timer_is_due(self.now(), len(sys.modules), self._awaits_boundary):
-            self.hooks.find_running_loops()
+        is_in_loop = self.phases.is_in_loop()
+        if self._timer.is_due(self.now(), len(sys.modules), awaits_boundary=is_in_loop):
             self.snapshot()
-        if self._inspector.pacing.timer_is_due(self.now()) and not self.pacing.is_importing():
-            self._work(self._inspector.on_timer)
+        if self.inspector.timer_is_due(self.now()) and not self._timer.is_importing():
+            self.work(lambda: self.inspector.on_timer(is_in_loop))
         self.control.serve()
         for poller in self.pollers:
             poller()
-        self._rest_seconds = SHORTEST_REST if self.pollers else self.pacing.rest_at(self.now())
+        self._rest_seconds = SHORTEST_REST if self.pollers else self._timer.rest_at(self.now())
         if self._launcher.has_gone():
             self.finish()
             self._launcher.end_process()

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import os
+import re
 import site
 import sys
 from binascii import crc32
@@ -10,22 +11,39 @@ from stat import S_ISREG
 
 from ..system.file_access import read_file
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Iterable, Tuple
+
+    #: As in src/tracer/counters/functions.h: a text, where in a path it must stand, and whether the file is the user's.
+    FileRule = Tuple[str, int, bool]
+
+_AT_START, _ANYWHERE, _AT_END = -1, 0, 1
 _HELPER_FOLDER = dirname(dirname(dirname(__file__)))
 _OWN_FOLDERS = tuple(join(_HELPER_FOLDER, name, "") for name in ("leakline", "boot"))
 _LIBRARY_FOLDER_NAMES = tuple(os.sep + name + os.sep for name in ("site-packages", "dist-packages", "__pypackages__"))
+_EXPECTED = re.compile(rb"#\s*leakline:\s*expected\b")
 _MAX_REMEMBERED = 20_000
 
 
 class SourceFiles:
     """Tells the user's files from libraries and from the helper."""
 
-    def __init__(self) -> None:
+    def __init__(self, own_packages: Iterable[str] = ()) -> None:
+        """`own_packages` are installed ones that count as the user's, by the name that imports them."""
+        self._own_packages = tuple(
+            folder + name.replace("-", "_").replace(".", os.sep) + ending
+            for name in own_packages
+            for folder in _LIBRARY_FOLDER_NAMES
+            for ending in (os.sep, ".py")
+        )
         roots = [dirname(os.__file__), dirname(sys.executable or os.__file__)]
         roots += [site.USER_SITE] if site.USER_SITE else []
         # Python on Windows lies at the top of its installation, which may well be the user's project.
         if sys.platform == "win32":
             roots[1] = join(sys.prefix, "Scripts")
-        self._library_roots = tuple({normcase(form(root)) + os.sep for root in roots for form in (normpath, realpath)})
+        self._roots_as_written = {form(root) + os.sep for root in roots for form in (normpath, realpath)}
+        self._library_roots = tuple(set(map(normcase, self._roots_as_written)))
         self._start_folder = _current_folder()
         self._is_user: dict[str, bool] = {}
 
@@ -49,6 +67,8 @@ class SourceFiles:
     def _judge(self, path: str) -> bool:
         if path.startswith("<") or self.is_own(path):
             return False
+        if any(package in path for package in self._own_packages):
+            return True
         # Most paths are a library's, and tidying each takes far longer than this.
         if ".." not in path and self._is_library(path):
             return False
@@ -59,9 +79,27 @@ class SourceFiles:
     def _is_library(self, path: str) -> bool:
         return path.startswith(self._library_roots) or any(name in path for name in _LIBRARY_FOLDER_NAMES)
 
-    def checksum(self, path: str) -> int | None:
+    def rules(self, named_endings: Iterable[str]) -> list[FileRule]:
+        """For the counters, which judge by the path's text alone. What they take for the user's, `is_user` may not."""
+        return [
+            *((ending, _AT_END, False) for ending in named_endings),
+            *((start, _AT_START, False) for start in ("<", *_OWN_FOLDERS)),
+            *((package, _ANYWHERE, True) for package in self._own_packages),
+            *((root, _AT_START, False) for root in self._roots_as_written),
+            *((name, _ANYWHERE, False) for name in _LIBRARY_FOLDER_NAMES),
+        ]
+
+    def describe(self, path: str) -> tuple[str, bool, int | None, list[int]]:
+        """For the run file: the path, whether it is the user's, and then its checksum and its lines marked expected."""
         content = read_file(self.absolute(path)) if self.is_user(path) else None
-        return None if content is None else crc32(content.replace(b"\r", b""))
+        if content is None:
+            return self.absolute(path), self.is_user(path), None, []
+        lines = content.splitlines() if b"leakline" in content else []
+        expected = [number for number, line in enumerate(lines, 1) if _EXPECTED.search(line)]
+        return self.absolute(path), True, crc32(content.replace(b"\r", b"")), expected
+
+    def checksum(self, path: str) -> int | None:
+        return self.describe(path)[2]
 
     def lines(self, path: str) -> list[bytes]:
         content = None if path.startswith("<") else read_file(self.absolute(path))
