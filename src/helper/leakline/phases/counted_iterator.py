@@ -1,0 +1,2 @@
+def unwrapped(obj: object) -> object:
+    return obj
