@@ -23,9 +23,9 @@ const dist = fileURLToPath(new URL("../dist", import.meta.url));
 
 /** A loop that leaks beside a large heap, a callback that leaks, and a worker process. */
 const PROGRAM = `import subprocess, sys, time
-rows, kept = [[number] for number in range(100_000)], []
+rows, kept, handled = [[number] for number in range(100_000)], [], []
 def handle(number):
-    kept.append(bytes(3000))
+    handled.append(bytes(3000))
     time.sleep(0.002)
 if sys.argv[1:]:
     list(map(handle, range(400)))
@@ -35,6 +35,9 @@ else:
         time.sleep(0.002)
     subprocess.run([sys.executable, __file__, "worker"], check=True)
 `;
+/** Set from inside, since Wine would start a second server for another TMPDIR. */
+const WITH_TEMPORARY_FILES_HERE = `import os, subprocess, sys
+sys.exit(subprocess.call([sys.executable, *sys.argv[1:]], env={**os.environ, "TMPDIR": os.getcwd()}))`;
 
 function install(name, platform, packages) {
   const folder = environmentFolder(name);
@@ -71,8 +74,9 @@ function recordsAProgram({ command: [file, ...flags], env }, engine) {
   const folder = mkdtempSync(join(tmpdir(), "leakline-José-"));
   try {
     writeFileSync(join(folder, "program.py"), PROGRAM);
-    const args = [...flags, join(dist, "leakline.pyz"), "--engine", engine, "--out", "run.leakline", "program.py"];
-    execFileSync(file, args, { cwd: folder, env: { ...process.env, ...env, TMPDIR: folder }, stdio: "pipe" });
+    const recorder = [join(dist, "leakline.pyz"), "--engine", engine, "--out", "run.leakline", "program.py"];
+    const args = [...flags, "-c", WITH_TEMPORARY_FILES_HERE, ...recorder];
+    execFileSync(file, args, { cwd: folder, env: { ...process.env, ...env }, stdio: "pipe" });
     const reportArgs = [join(dist, "cli.js"), "report", join(folder, "run.leakline"), "--json"];
     const report = JSON.parse(execFileSync(process.execPath, reportArgs, { encoding: "utf8" }));
     const leaks = report.findings
@@ -81,7 +85,7 @@ function recordsAProgram({ command: [file, ...flags], env }, engine) {
     assert.deepEqual([report.engine, report.verdict, report.complete], [engine, "leak", true]);
     assert.deepEqual(leaks, [
       [10, "kept[…]", 600],
-      [4, "kept[…]", 400],
+      [4, "handled[…]", 400],
     ]);
   } finally {
     rmSync(folder, { recursive: true, force: true });

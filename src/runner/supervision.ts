@@ -50,8 +50,7 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
   let over = false;
 
   /** Returns how many answered. */
-  async function askHelpers(command: string, limits: RequestLimits): Promise<number> {
-    const pids = await recordingPids(journal.path);
+  async function ask(pids: number[], command: string, limits: RequestLimits): Promise<number> {
     const replies = await Promise.allSettled(pids.map((helper) => control.request(helper, { command }, limits)));
     return replies.filter((reply) => reply.status === "fulfilled").length;
   }
@@ -59,8 +58,9 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
   async function finishAndEnd(): Promise<void> {
     // Noted first, so that children are known even if their parent ends while the helpers finish.
     await tree?.refresh();
-    await askHelpers("finish", FINISH_LIMITS);
-    await (tree ? endTree(tree) : endWindowsTrees([pid]));
+    const helpers = await recordingPids(journal.path);
+    await ask(helpers, "finish", FINISH_LIMITS);
+    await (tree ? endTree(tree) : endWindowsTrees([pid, ...helpers]));
   }
 
   const ended = exited.then(async (status): Promise<Ending> => {
@@ -79,7 +79,7 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
   return {
     ended,
     async inspect() {
-      const answered = await askHelpers("inspect", INSPECT_LIMITS);
+      const answered = await ask(await recordingPids(journal.path), "inspect", INSPECT_LIMITS);
       if (!over) journal.flush();
       if (answered > 0) return;
       throw new UserError(

@@ -1,3 +1,4 @@
 @rem Runs the activation scripts of the conda environment in CONDA_PREFIX, and prints the variables that result.
-@for %%s in ("%CONDA_PREFIX%\etc\conda\activate.d\*.bat") do @call "%%s" >nul
+@pushd "%CONDA_PREFIX%\etc\conda\activate.d"
+@for %%s in (*.bat) do @call "%%~fs" >nul
 @set

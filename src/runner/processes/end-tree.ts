@@ -39,6 +39,8 @@ export async function endWindowsTrees(pids: number[]): Promise<void> {
   for (const pid of pids) {
     if (!isRunning(pid)) continue;
     await new Promise((done) => execFile(taskkill, ["/T", "/F", "/PID", String(pid)], { windowsHide: true }, done));
+    // Where taskkill is missing or barred by policy, at least this process ends.
+    if (isRunning(pid)) sendSignal(pid, "SIGKILL");
   }
 }
 
