@@ -14,6 +14,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+    from .records import RecordSink
+
 _MAX_UNWRITTEN_BYTES = 16 << 20
 
 encode_json = JSONEncoder(separators=(",", ":"), check_circular=False).encode
@@ -22,7 +24,7 @@ encode_json = JSONEncoder(separators=(",", ":"), check_circular=False).encode
 class Recorder:
     """Appends one process's records to the run file. docs/run-file.md describes them."""
 
-    def __init__(self, config: Config, files: SourceFiles, process: dict[str, Any]) -> None:
+    def __init__(self, config: Config, files: SourceFiles, process: Any) -> None:
         self._journal = Journal(config)
         self._files = files
         # The wall clock lines up several hosts, and the monotonic one keeps it from jumping.
@@ -38,16 +40,21 @@ class Recorder:
         self._notes: set[str] = set()
         self.queue("process", process)
 
-    def queue(self, kind: str, fields: dict[str, Any]) -> None:
-        """The record goes out with the next `write`."""
-        now = round(monotonic() + self._clock_offset, 5)
-        line = encode_json({"type": kind, "p": self.key, "t": now, **fields})
-        with self._lock:
-            self._queued.append(line)
+    if TYPE_CHECKING:
+        queue: RecordSink
+        write: RecordSink
+    else:
 
-    def write(self, kind: str, fields: dict[str, Any]) -> None:
-        self.queue(kind, fields)
-        self.flush()
+        def queue(self, kind: str, fields: dict[str, Any]) -> None:
+            """The record goes out with the next `write`."""
+            now = round(monotonic() + self._clock_offset, 5)
+            line = encode_json({"type": kind, "p": self.key, "t": now, **fields})
+            with self._lock:
+                self._queued.append(line)
+
+        def write(self, kind: str, fields: dict[str, Any]) -> None:
+            self.queue(kind, fields)
+            self.flush()
 
     def flush(self) -> None:
         with self._lock:
@@ -84,8 +91,7 @@ class Recorder:
             file_id = self._file_ids.get(path)
             if file_id is None:
                 file_id = self._file_ids[path] = len(self._file_ids)
-                files = self._files
-                new_files.append((file_id, files.absolute(path), files.is_user(path), files.checksum(path)))
+                new_files.append((file_id, *self._files.describe(path)))
             frames.append((frame_id, file_id, line, function))
             self._frames[frame_id] = (path, line, function)
         ids = changes.stacks[0::3]

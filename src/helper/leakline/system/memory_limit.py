@@ -11,7 +11,12 @@ from .resident import kilobyte_field
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Iterator
+    from typing import Any, Iterator, Literal
+
+    from ..recording.records import ProcessMemoryLimit
+
+    #: Its size, how much of it is used, and whose it is.
+    Limit = tuple[int, int, Literal["cgroup", "machine"]]
 
 # Where each cgroup version is mounted, its files for limit and use, and how its statistics' names begin.
 _CGROUP_V2 = ("sys/fs/cgroup", "memory.max", "memory.current", b"")
@@ -20,7 +25,7 @@ _CGROUP_V1 = ("sys/fs/cgroup/memory", "memory.limit_in_bytes", "memory.usage_in_
 _RECLAIMABLE = (b"inactive_file", b"active_file")
 
 
-def memory_limit(root: str = "/") -> dict[str, Any] | None:
+def memory_limit(root: str = "/") -> ProcessMemoryLimit | None:
     """The limit with the least room left, as the `memoryLimit` field of a process record."""
     limits = [*_cgroup_limits(root), *_machine_limit(root)]
     if not limits:
@@ -34,7 +39,7 @@ def memory_left() -> int | None:
     return None if limit is None else int(limit["bytes"] - limit["usedBytes"])
 
 
-def _cgroup_limits(root: str) -> Iterator[tuple[int, int, str]]:
+def _cgroup_limits(root: str) -> Iterator[Limit]:
     for entry in os.fsdecode(read_file(root + "proc/self/cgroup") or b"").splitlines():
         _, controllers, group = entry.split(":", 2)
         if controllers and "memory" not in controllers.split(","):
@@ -53,7 +58,7 @@ def _cgroup_limits(root: str) -> Iterator[tuple[int, int, str]]:
                 yield int(limit), max(0, int(read_file(folder + usage_file) or 0) - cache), "cgroup"
 
 
-def _machine_limit(root: str) -> Iterator[tuple[int, int, str]]:
+def _machine_limit(root: str) -> Iterator[Limit]:
     meminfo = read_file(root + "proc/meminfo") or b""
     total = kilobyte_field(meminfo, b"MemTotal")
     platform: str = sys.platform
@@ -67,7 +72,7 @@ def _machine_limit(root: str) -> Iterator[tuple[int, int, str]]:
             yield status[1], status[1] - status[2], "machine"
 
 
-def _darwin_limit(system: Any) -> Iterator[tuple[int, int, str]]:
+def _darwin_limit(system: Any) -> Iterator[Limit]:
     """Counted as Activity Monitor counts "Memory Used": programs' own pages, wired ones and the compressor's."""
     host_vm_info64, pages = 4, (ctypes.c_uint32 * 38)()  # struct vm_statistics64 of <mach/vm_statistics.h>
     if system.host_statistics64(system.mach_host_self(), host_vm_info64, pages, (ctypes.c_uint32 * 1)(len(pages))) == 0:

@@ -12,7 +12,7 @@ from .memory_limit import memory_limit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from ..recording.records import ProcessRecord
 
 # The only environment values that are recorded.
 ALLOCATOR_SETTINGS = (
@@ -33,7 +33,9 @@ _MULTIPROCESSING_ROLES = ("resource_tracker", "forkserver", "spawn")
 _MAX_PACKAGES = 200
 
 
-def describe_process(forked: bool) -> dict[str, Any]:
+def describe_process(
+    forked: bool, engine: str = "", engine_reason: str | None = None, traces_native: bool = False
+) -> ProcessRecord:
     ranks = [os.environ.get(name, "") for name in _RANK_VARIABLES]
     return {
         "host": os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", ""),
@@ -43,6 +45,9 @@ def describe_process(forked: bool) -> dict[str, Any]:
         "name": "forked worker" if forked else _name(),
         "forked": forked,
         "python": {"version": sys.version.split()[0], "executable": sys.executable or "", "platform": sys.platform},
+        "engine": engine,
+        "engineReason": engine_reason,
+        "tracesNative": traces_native,
         "memoryLimit": memory_limit(),
         "settings": allocator_settings(),
     }
