@@ -9,7 +9,7 @@ from ctypes import PYFUNCTYPE, c_size_t, create_string_buffer, py_object, python
 from struct import pack
 
 from .engine import Changes, Engine
-from .tracer_library import Buffer, TracerLibrary
+from .tracer_library import Buffer, shared_library
 from .tracer_support import TracerUnavailable
 
 TYPE_CHECKING = False
@@ -28,7 +28,7 @@ class TracerEngine(Engine):
     def __init__(self) -> None:
         if is_tracing() and len(sys._current_frames()) > 1:
             raise TracerUnavailable("The program already runs tracemalloc, and stopping it would remove the tracer.")
-        self.library = TracerLibrary()
+        self.library = shared_library()
         self.traces_native = self.library.traces_native
 
     def start(self) -> None:

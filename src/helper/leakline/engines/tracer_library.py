@@ -19,6 +19,7 @@ from ctypes import (
     py_object,
     pythonapi,
 )
+from functools import lru_cache
 from os.path import dirname, isfile, join
 
 from .tracer_support import TracerUnavailable, library_path
@@ -49,25 +50,25 @@ class TracerLibrary:
 
     def __init__(self) -> None:
         self._library = _open_library()
-        self.start = self._function("start", None)
-        self.stop = self._function("stop", None)
-        self.before_exit = self._function("before_exit", None)
-        self.mute = self._function("mute", None)
-        self.unmute = self._function("unmute", None)
-        self.report_changes = self._function("report_changes", None)
-        self.report_blocks = self._function("report_blocks", None, c_char_p, c_size_t, c_size_t)
-        self.clear = self._function("clear", None, POINTER(Buffer))
-        self.stack_at = self._function("stack_at", c_int64, c_size_t)
-        self.stacks_at = self._function("stacks_at", None, c_void_p, c_size_t)
+        self.start = self.function("start", None)
+        self.stop = self.function("stop", None)
+        self.before_exit = self.function("before_exit", None)
+        self.mute = self.function("mute", None)
+        self.unmute = self.function("unmute", None)
+        self.report_changes = self.function("report_changes", None)
+        self.report_blocks = self.function("report_blocks", None, c_char_p, c_size_t, c_size_t)
+        self.clear = self.function("clear", None, POINTER(Buffer))
+        self.stack_at = self.function("stack_at", c_int64, c_size_t)
+        self.stacks_at = self.function("stacks_at", None, c_void_p, c_size_t)
         # It takes the object's id: given the object, ctypes would look for attributes on it.
-        self.stack_of = self._function("stack_of", c_int64, c_size_t)
-        self.disown = self._function("disown", c_int64, c_size_t)
-        self.report = Report.from_address(self._function("report", c_size_t)())
-        self.table_memory = TableMemory.from_address(self._function("table_memory", c_size_t)())
-        self.traces_native: bool = sys.platform == "linux" and self._function("traces_native", c_bool)()
+        self.stack_of = self.function("stack_of", c_int64, c_size_t)
+        self.disown = self.function("disown", c_int64, c_size_t)
+        self.report = Report.from_address(self.function("report", c_size_t)())
+        self.table_memory = TableMemory.from_address(self.function("table_memory", c_size_t)())
+        self.traces_native: bool = sys.platform == "linux" and self.function("traces_native", c_bool)()
         self._prepare()
 
-    def _function(self, name: str, result: Any, *arguments: Any) -> Any:
+    def function(self, name: str, result: Any, *arguments: Any) -> Any:
         function = self._library["leakline_" + name]
         function.restype, function.argtypes = result, arguments
         return function
@@ -75,18 +76,24 @@ class TracerLibrary:
     def _prepare(self) -> None:
         if sys.platform == "win32":
             system = CDLL("kernel32")
-            find_symbol = system.GetProcAddress
+            self.find_symbol = system.GetProcAddress
         else:
             system = CDLL(None)
-            find_symbol = system.dlsym
+            self.find_symbol = system.dlsym
         package = dirname(dirname(__file__))
         paths = package, join(dirname(package), "boot"), dirname(os.__file__)
         folders = Folders(*(join(path, "").encode("utf-8", "surrogatepass") for path in paths))
-        prepare = self._function("prepare", c_bool, c_void_p, c_void_p, c_void_p, c_int, c_void_p)
-        if not prepare(find_symbol, pythonapi._handle, system._handle, sys.version_info[1], byref(folders)):
+        prepare = self.function("prepare", c_bool, c_void_p, c_void_p, c_void_p, c_int, c_void_p)
+        if not prepare(self.find_symbol, pythonapi._handle, system._handle, sys.version_info[1], byref(folders)):
             raise TracerUnavailable("The tracer could not attach to this interpreter, or has been attached before.")
         # The hooks outlive this object, and even the interpreter's shutdown.
         pythonapi.Py_IncRef(py_object(folders))
+
+
+@lru_cache(maxsize=None)
+def shared_library() -> TracerLibrary:
+    """The library can be prepared only once in a process, and the counters use it under either engine."""
+    return TracerLibrary()
 
 
 def _open_library() -> PyDLL:
