@@ -3,9 +3,8 @@ import { mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, afterEach, beforeAll, describe, expect, it, vi } from "vitest";
-import { prepareLaunch } from "../../src/runner/launch";
 import { guppyStatus, installGuppy } from "../../src/runner/python/guppy";
-import { startRecording } from "../../src/runner/recording";
+import { record } from "../../src/runner/service/record";
 import { execute, profile, ROOT, reportOf, scratch } from "../support/cli";
 import { pythonOf } from "../support/environments";
 import { expectMarkedHolders, programPath } from "./holders/marked";
@@ -40,9 +39,14 @@ describe.skipIf(!python)("guppy3", () => {
     expect((await execute(python, ["-c", "import guppy"])).stderr).toContain("No module named 'guppy'");
 
     const request = { python, script: "program.py", args: [], cwd, guppyFolder: folder as string };
-    const launch = await prepareLaunch(request, { ...options, runFile: join(cwd, "run.leakline") });
-    expect(await startRecording(launch, "pipe").ended).toMatchObject({ code: 0 });
-    const { census, findings } = await reportOf(launch.runFile);
+    const recording = await record(request, {
+      ...options,
+      out: { folder: cwd },
+      console: { kind: "pipe", onOutput() {} },
+    });
+    const { exit, runFile } = await recording.ended;
+    expect(exit.code).toBe(0);
+    const { census, findings } = await reportOf(runFile);
     expect(findings[0].heldBy).toBe("kept[…]");
     expect(census?.method).toBe("guppy");
     expect(census?.rows.find(({ type }) => type === "bytes")?.bytes).toBeGreaterThan(300 * 2000);

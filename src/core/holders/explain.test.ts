@@ -169,7 +169,7 @@ describe("memory with no path", () => {
   });
 
   it("says nothing without an inspection", () => {
-    expect(explain([])).toEqual({ heldBy: null, holder: null, types: [], trend: null, explanation: null, hint: null });
+    expect(explain([])).toMatchObject({ heldBy: null, holder: null, types: [], trend: null, use: "unknown" });
   });
 });
 

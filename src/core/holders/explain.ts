@@ -62,13 +62,15 @@ export function explainHolder(suspect: Suspect): HolderEvidence {
     trend: isBounded ? "bounded" : isCollected ? "garbage" : null,
     use: use.kind,
     cause: causeOf(conclusion),
-    explanation: describeConclusion(suspect, inspection, conclusion, holder, types),
+    explanation: describeConclusion(suspect, inspection, conclusion, holder, types, use),
     hint,
   };
 }
 
 function useIn(suspect: Suspect, inspection: Inspection, conclusion: Conclusion, isKnownMistake: boolean): Use {
-  if (conclusion.kind === "unknown") return { kind: "unknown" };
+  if (conclusion.kind === "graph") return { kind: "pinned", by: null };
+  if (conclusion.kind === "unknown" || (conclusion.kind === "native" && suspect.memory !== "python"))
+    return { kind: "unknown" };
   if (conclusion.kind !== "path") return { kind: "unread" };
   const use = useOf(suspect, conclusion.holding, inspection.functions);
   // `logger.info(…)` after the loop says nothing for the handlers that pile up in that logger.

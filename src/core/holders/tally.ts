@@ -17,21 +17,26 @@ export interface Tally {
   nativePath: RecordedPath | null;
 }
 
+export function fellShort({ cutShort }: Inspection): boolean {
+  return cutShort === "time" || cutShort === "memory";
+}
+
 /** The one nearest the end of the growth: later, a loop's variables are gone. */
 export function inspectionFor(suspect: Suspect): Inspection | null {
   const all = suspect.process.inspections;
   // A walk that was cut short may list more stacks than a later one, and still know less about each.
   const lastWhole = all.findLastIndex(
-    (inspection) => !inspection.cutShort && inspection.programRunning && weighted(suspect, inspection).length > 0,
+    (inspection) => !fellShort(inspection) && inspection.programRunning && weighted(suspect, inspection).length > 0,
   );
-  const inspections = all.filter(({ cutShort }, index) => !cutShort || index > lastWhole);
+  const inspections = all.filter((inspection, index) => !fellShort(inspection) || index > lastWhole);
   const covered = inspections.map((inspection) => sum(weighted(suspect, inspection).map(({ weight }) => weight)));
   const most = covered.reduce((a, b) => Math.max(a, b), 0);
   let best: Inspection | null = null;
   for (const [index, inspection] of inspections.entries()) {
     if ((covered[index] ?? 0) < most / 2) continue;
     const [before, now] = [best && suspect.iterationsAt(best.time), suspect.iterationsAt(inspection.time)];
-    const isAfterTheLoop = before !== null && before === now;
+    const isAfterTheLoop =
+      (before !== null && before === now) || (best?.time ?? -1) >= (suspect.until ?? Number.POSITIVE_INFINITY);
     if (!best || (!isAfterTheLoop && (inspection.programRunning || !best.programRunning))) best = inspection;
   }
   return best;

@@ -10,7 +10,12 @@ export type Use =
   | { kind: "pinned"; by: SourceUse | null }
   /** Later code may read them, by way of a library. */
   | { kind: "unclear"; by: SourceUse }
+  /** The phase itself fetches entries by key, as from a cache. */
+  | { kind: "looked-up" }
+  /** Nothing reads it: the user's code only adds to it, or no Python object refers to it. */
   | { kind: "unread" }
+  /** No variable of the user's leads to it. */
+  | { kind: "library" }
   /** No holder was found, or its source was not read. */
   | { kind: "unknown" };
 
@@ -25,36 +30,38 @@ export function useOf(suspect: Suspect, holding: Holding, functions: SourceFunct
   return use.kind === "read" && isMerelyPinned(holding) ? { ...use, kind: "pinned" } : use;
 }
 
-function laterUse({ phase }: Suspect, { root, uses }: RecordedPath, schedule: Schedule): Use {
+function laterUse({ phase }: Suspect, { root, steps, uses }: RecordedPath, schedule: Schedule): Use {
   if (phase?.kind === "comprehension" && root === "temporary") return { kind: "read", by: null };
-  if (uses === null) return { kind: "unknown" };
-  const isLoop = phase?.kind === "loop" || phase?.kind === "comprehension";
-  const verdicts = uses.map((use) => {
-    const timings = schedule.timingsOf(use);
-    switch (use.kind) {
-      case "result":
-        return timings.has("during") && phase?.kind === "comprehension" ? "read" : null;
-      case "return":
-        return schedule.leadsToPhase(use) && (timings.has("after") || schedule.isEntryLine(use)) ? "read" : null;
-      case "lookup":
-        // What the phase itself looks up is its cache.
-        if (timings.has("during")) return null;
-        return timings.has("after") || (timings.has("hook") && isLoop) ? "read" : null;
-      case "read":
-        // Beside a handler that adds, another that reads may run at any time.
-        if (timings.has("after") || (timings.has("hook") && isLoop)) return "read";
-        return timings.has("hook") && !timings.has("during") ? "unclear" : null;
-      case "method":
-        return timings.has("after") && !timings.has("during") ? "unclear" : null;
-      default:
-        return null;
-    }
-  });
+  if (uses === null || root === "temporary") return { kind: "unknown" };
+  if (uses.length === 0 && !steps.some(({ isUsers }) => isUsers)) return { kind: "library" };
+  const kinds = uses.map((use) => meaningOf(use, schedule));
   for (const kind of ["read", "unclear"] as const) {
-    const by = uses[verdicts.indexOf(kind)];
+    const by = uses[kinds.indexOf(kind)];
     if (by) return { kind, by };
   }
-  return { kind: "unread" };
+  return { kind: kinds.includes("looked-up") ? "looked-up" : "unread" };
+}
+
+function meaningOf(use: SourceUse, schedule: Schedule): Use["kind"] {
+  const timings = schedule.timingsOf(use);
+  // A library's calls come after a loop. Beside a phase of such calls, they may come at any time.
+  const isAfter = timings.has("after") || (timings.has("hook") && !timings.has("during") && !schedule.isOfCalls);
+  switch (use.kind) {
+    case "result":
+      return schedule.startsPhase(use) ? "read" : "unread";
+    case "return":
+      return schedule.leavesPhase(use) ? "read" : "unread";
+    case "lookup":
+      if (timings.has("during")) return "looked-up";
+      return isAfter ? "read" : timings.has("hook") ? "looked-up" : "unread";
+    case "read":
+      return isAfter ? "read" : timings.has("hook") && !timings.has("during") ? "unclear" : "unread";
+    case "method":
+      return isAfter && !timings.has("during") ? "unclear" : "unread";
+    case "add":
+    case "peek":
+      return "unread";
+  }
 }
 
 function isMerelyPinned({ path, grows }: Holding): boolean {
@@ -89,17 +96,20 @@ class Schedule {
     if (suspect.phase) this.addEntry(suspect.phase);
   }
 
-  leadsToPhase(place: Place): boolean {
-    return this.entryLines.has(functionOf(place));
+  get isOfCalls(): boolean {
+    return this.suspect.phase?.kind !== "loop" && this.suspect.phase?.kind !== "comprehension";
   }
 
-  /** As in `return [load(name) for name in names]`. */
-  isEntryLine(place: Place): boolean {
-    return (
-      this.suspect.phase?.kind !== "calls" &&
-      !this.isInPhase(place) &&
-      this.entryLines.get(functionOf(place)) === place.line
-    );
+  /** As `rows = [load(name) for name in names]` and `rows = pool.map(load, names)` do. */
+  startsPhase(place: Place): boolean {
+    if (this.suspect.phase?.kind === "comprehension" && this.isInPhase(place)) return true;
+    return !this.isInPhase(place) && this.entryLines.get(functionOf(place)) === place.line;
+  }
+
+  /** Whether a `return` there ends the phase, or a function that has run it. */
+  leavesPhase(place: Place): boolean {
+    if (this.isInPhase(place)) return !this.isOfCalls;
+    return place.line >= (this.entryLines.get(functionOf(place)) ?? Number.POSITIVE_INFINITY);
   }
 
   /** One for each way to the place. None where nothing calls its function. */

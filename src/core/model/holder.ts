@@ -1,4 +1,4 @@
-import type { Occasion } from "./inspection";
+import type { Cut, Occasion } from "./inspection";
 import type { Site } from "./stacks";
 
 /** What keeps a finding's memory alive. */
@@ -60,6 +60,6 @@ export interface Census {
   method: "gc" | "guppy";
   pid: number;
   objects: number;
-  cutShort: "time" | "memory" | null;
+  cutShort: Cut | null;
   rows: { type: string; count: number; bytes: number }[];
 }

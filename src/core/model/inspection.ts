@@ -4,13 +4,17 @@ import type { Site } from "./stacks";
 export const OCCASIONS = ["growth", "peak", "memory-error", "demand"] as const;
 export type Occasion = (typeof OCCASIONS)[number];
 
+/** Why a walk ended early. With `enough`, it had met objects of every stack that grows. */
+export const CUTS = ["enough", "time", "memory"] as const;
+export type Cut = (typeof CUTS)[number];
+
 /** One walk of a process's heap: facts, from which `explainHolder` draws its conclusions. */
 export interface Inspection {
   time: number;
   occasion: Occasion;
   /** Who took the census. */
   method: "gc" | "guppy";
-  cutShort: "time" | "memory" | null;
+  cutShort: Cut | null;
   /** Whether every Python reference was followed. */
   complete: boolean;
   /** The seconds that the walk was allowed. */

@@ -3,7 +3,9 @@
 import type { Conclusion } from "../holders/conclusion";
 import { entriesOf, gainsEntries, type Holding, isChain, namedStep, textOf } from "../holders/containers";
 import type { Suspect } from "../holders/suspect";
-import type { Holder, TypeGrowth } from "../model/holder";
+import { fellShort } from "../holders/tally";
+import type { Use } from "../holders/use";
+import type { Holder, LargestHolders, TypeGrowth } from "../model/holder";
 import type { Inspection } from "../model/inspection";
 import { formatBytes, formatCount, formatDuration, formatQuantity, formatSite } from "./units";
 
@@ -15,8 +17,13 @@ export function describeConclusion(
   conclusion: Conclusion,
   holder: Holder | null,
   types: TypeGrowth[],
+  use: Use,
 ): string | null {
-  const sentences = [...describe(suspect, inspection, conclusion, holder, types), describeBudget(inspection)];
+  const sentences = [
+    ...describe(suspect, inspection, conclusion, holder, types),
+    describeUse(conclusion, use),
+    describeBudget(inspection),
+  ];
   return sentences.filter(Boolean).join(" ") || null;
 }
 
@@ -105,8 +112,34 @@ function describePinnedKey({ run }: Suspect, { path }: Holding): string | null {
   return `Its keys are weak, but each key, a ${key}, is kept alive by the entry's own value.`;
 }
 
-function describeBudget({ cutShort, budget, objects }: Inspection): string | null {
-  if (!cutShort) return null;
+function describeUse(conclusion: Conclusion, use: Use): string | null {
+  if (conclusion.kind !== "path" || conclusion.isBounded) return null;
+  switch (use.kind) {
+    case "read":
+      if (use.by === null || use.by.kind === "result") return "It is the value of the statement that made it.";
+      return `It is ${use.by.kind === "return" ? "returned" : "read"} at ${formatSite(use.by)}.`;
+    case "pinned":
+      return "Later code reads the entries, but this is memory that they merely keep alive.";
+    case "unclear":
+      return `The code at ${formatSite(use.by)} may read it; the source does not tell.`;
+    case "looked-up":
+      return "Entries are looked up in it, as in a cache, but no limit was found.";
+    case "unread":
+      return gainsEntries(conclusion.holding) ? "No later code was found to read this memory." : null;
+    case "library":
+    case "unknown":
+      return null;
+  }
+}
+
+export function describeLargestHolders({ occasion, time }: LargestHolders): string {
+  if (occasion === "memory-error") return "What held the most when memory ran out";
+  return `What held the most ${occasion === "peak" ? "near the peak" : "when you asked"}, after ${formatDuration(time)}`;
+}
+
+function describeBudget(inspection: Inspection): string | null {
+  if (!fellShort(inspection)) return null;
+  const { cutShort, budget, objects } = inspection;
   const limit = cutShort === "time" && budget !== null ? `its ${formatDuration(budget)}` : `its ${cutShort}`;
   return `The walk of the heap used up ${limit} after ${formatCount(objects)} objects, so it may have missed a holder.`;
 }

@@ -1,5 +1,6 @@
 import * as v from "valibot";
 import {
+  CUTS,
   type Inspection,
   OCCASIONS,
   type Place,
@@ -70,9 +71,11 @@ export const InspectionRecord = v.object({
   t: count,
   occasion: v.optional(v.picklist(OCCASIONS), "growth"),
   method: v.picklist(["gc", "guppy"]),
-  cutShort: v.nullish(v.picklist(["time", "memory"]), null),
+  cutShort: v.nullish(v.picklist(CUTS), null),
   complete: flag(false),
   budget: countOrNull,
+  /** What the walk took, on the clock. */
+  seconds: countOrNull,
   guppySkipped: flag(false),
   programRunning: flag(true),
   collectorEnabled: flag(true),

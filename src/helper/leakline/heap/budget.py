@@ -1,20 +1,43 @@
 from __future__ import annotations
 
+import sys
 from time import monotonic
 
 from ..system.clocks import thread_time
+from ..system.file_access import read_file
 from ..system.memory_limit import memory_left
+from ..system.resident import kilobyte_field
+
+if sys.platform == "linux":
+    from resource import RLIM_INFINITY, RLIMIT_AS, getrlimit
+
+    def _address_space_left() -> int | None:
+        limit = getrlimit(RLIMIT_AS)[0]
+        used = None if limit == RLIM_INFINITY else kilobyte_field(read_file("/proc/self/status") or b"", b"VmSize")
+        return None if used is None else limit - used
+
+else:
+
+    def _address_space_left() -> int | None:
+        return None
+
 
 #: On a busy machine a budget lasts this many times as long on the clock, and no longer.
 LONGEST_STRETCH = 4
 
-_FEWEST_OBJECTS, MOST_OBJECTS = 20_000, 2_000_000
-_BYTES_AN_OBJECT = 130
+_FEWEST_OBJECTS, MOST_OBJECTS = 20_000, 4_000_000
+#: Three lists have each object, with room to grow, and sorting by size needs two more.
+_BYTES_AN_OBJECT = 50
+
+
+def room_left() -> int | None:
+    """The bytes that the process may still take, where a limit is known. This reads files."""
+    return min((room for room in (memory_left(), _address_space_left()) if room is not None), default=None)
 
 
 def affordable_objects() -> int:
-    """A leaking program may be near its limit, so a walk takes at most half of what is left. This reads files."""
-    room = memory_left()
+    """A leaking program may be near its limit, so a walk takes at most half of what is left."""
+    room = room_left()
     if room is None:
         return MOST_OBJECTS
     return max(_FEWEST_OBJECTS, min(MOST_OBJECTS, room // 2 // _BYTES_AN_OBJECT))

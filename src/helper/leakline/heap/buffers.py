@@ -7,7 +7,7 @@ has a pointer to the block among its own fields. The same goes for an object tha
 from __future__ import annotations
 
 import sys
-from itertools import chain
+from itertools import chain, compress
 
 from .objects import DEQUE, base_named, basic_size, length_of, module_name, mro_of, namespace_of, size_of, sizes_of
 from .raw_memory import READABLE, WORD, words_at
@@ -100,7 +100,10 @@ def _candidates(walk: Walk, with_builtins: bool) -> Iterator[Sample]:
 
 def _largest_first(instances: Instances) -> list[object]:
     sizes = sizes_of(instances.kind, instances.objects)
-    return list(map(instances.objects.__getitem__, sorted(range(len(sizes)), key=sizes.__getitem__, reverse=True)))
+    # Sorting all of a million objects would take more memory than the walk did.
+    least = sorted(sizes)[-_SAMPLE - 1] if len(sizes) > _SAMPLE else -1
+    large = sorted(compress(range(len(sizes)), map(least.__lt__, sizes)), key=sizes.__getitem__, reverse=True)
+    return [*map(instances.objects.__getitem__, large), *compress(instances.objects, map(least.__ge__, sizes))]
 
 
 def has_native_fields(kind: type) -> bool:

@@ -85,32 +85,6 @@ def temporary_addresses(frame: FrameType) -> list[int]:
     return _slots(frame, 0, len(_slot_names(code)) + code.co_stacksize)
 
 
-def top_of_stack(frame: FrameType) -> int | None:
-    """The address of the last value on the stack of a frame that is in a trace event, before Python 3.12."""
-    if _FIRST_SLOT is None or WORD != 8 or sys.byteorder != "little" or sys.version_info >= (3, 12):
-        return None
-    data, code = _data_address(frame), frame.f_code
-    slots = data + _FIRST_SLOT
-    bottom = slots + len(_slot_names(code)) * WORD
-    if sys.version_info >= (3, 11):
-        end = slots + (words_at(data + 8 * WORD, 1)[0] & 0xFFFFFFFF) * WORD  # stacktop
-    elif sys.version_info >= (3, 10):
-        end = bottom + (words_at(data + 10 * WORD, 1)[0] & 0xFFFFFFFF) * WORD  # f_stackdepth
-    else:
-        end = words_at(data + 9 * WORD, 1)[0]  # f_stacktop
-    return end - WORD if bottom < end <= bottom + code.co_stacksize * WORD else None
-
-
-def drop_copied_variables(frame: FrameType) -> None:
-    """Empties the copy that the last trace event made, unless the program holds it, as the result of `locals()`."""
-    if frame.f_code.co_flags & _IS_FUNCTION:
-        copy: dict[str, object] = frame.f_locals
-        unshared: dict[str, object] = {}
-        if sys.getrefcount(copy) == sys.getrefcount(unshared) + 1:
-            for name in _slot_names(frame.f_code):
-                copy.pop(name, None)
-
-
 def function_name(code: CodeType) -> str:
     name: str = getattr(code, "co_qualname", code.co_name)
     return name.rpartition("<locals>.")[2]

@@ -9,20 +9,19 @@ from .raw_memory import WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
+    from ..recording.records import InspectionStacks
     from .subject import Subject
 
 _LONGEST_KEPT, _MOST_KEPT = 20, 2000
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 5 * WORD, (_LONGEST_KEPT + 7) * WORD
 
 
-def set_spare_blocks_apart(subject: Subject, stacks: list[dict[str, Any]]) -> None:
+def set_spare_blocks_apart(subject: Subject, stacks: list[InspectionStacks]) -> None:
     """Reusing a tuple moves its trace to the new line, so those that a stack loses to us were spare."""
     live = subject.live
     before = {}
     for fields in stacks:
-        size, blocks = live.get(fields["stack"] * 4, (0, 0))
+        size, blocks = live.get(int(fields["stack"]) * 4, (0, 0))
         if fields["unreferenced"] > 0.5 and blocks > 2 and _SMALLEST_BLOCK <= size / blocks <= _LARGEST_BLOCK:
             before[fields["stack"]] = size
     if not before:
@@ -32,8 +31,7 @@ def set_spare_blocks_apart(subject: Subject, stacks: list[dict[str, Any]]) -> No
     subject.snapshot()
     for fields in stacks:
         if fields["stack"] in before:
-            lost = 1 - live.get(fields["stack"] * 4, (0, 0))[0] / before[fields["stack"]]
+            lost = 1 - live.get(int(fields["stack"]) * 4, (0, 0))[0] / before[fields["stack"]]
             spare = max(0, min(lost, fields["unreferenced"]))
-            fields.update(
-                spare=round(fields["spare"] + spare, 4), unreferenced=round(fields["unreferenced"] - spare, 4)
-            )
+            fields["spare"] = round(fields["spare"] + spare, 4)
+            fields["unreferenced"] = round(fields["unreferenced"] - spare, 4)

@@ -1,8 +1,8 @@
-"""PyTorch's autograd graphs, which live in C++ where no walk over Python objects sees them."""
+"""What arrays keep alive where no walk over Python objects sees it: autograd graphs, storage and a view's base."""
 
 from __future__ import annotations
 
-from .objects import mro_of, name_of_type, namespace_of
+from .objects import base_named, mro_of, name_of_type, namespace_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 LONGEST_CHAIN = 2000
 _MOST_TENSORS = 2000
+#: A view that is this many times smaller than its base keeps mostly what it does not show.
+_SMALL_VIEW = 4
 
 
 def graph_of(obj: object) -> Any:
@@ -22,12 +24,39 @@ def is_tensor_view(obj: object) -> bool:
     """Of a tensor many times its size."""
     base = _tensor_field(obj, "_base")
     shapes = _tensor_field(obj, "shape"), _tensor_field(base, "shape")
-    return None not in shapes and bool(shapes[1].numel() >= 4 * shapes[0].numel())
+    return None not in shapes and bool(shapes[1].numel() >= _SMALL_VIEW * shapes[0].numel())
+
+
+def is_array_view(view: object, base: object) -> bool:
+    """Of a NumPy array many times its size."""
+    ndarray = base_named(type(view), ["numpy.ndarray"])
+    if ndarray is None or base_named(type(base), ["numpy.ndarray"]) is None:
+        return False
+    size_of = namespace_of(ndarray)["nbytes"].__get__
+    return bool(size_of(base) >= _SMALL_VIEW * size_of(view))
+
+
+def is_tensor_type(kind: type) -> bool:
+    """Other subclasses are left alone, as asking them runs their `__torch_function__`."""
+    return name_of_type(kind) in ("torch.Tensor", "torch.nn.parameter.Parameter")
+
+
+def tensor_bytes(tensor: Any, counted: set[int]) -> int:
+    """Of its data or its base's, on any device, unless `counted` has their address."""
+    base = _tensor_field(tensor, "_base")
+    whole = base if is_tensor_type(type(base)) else tensor
+    try:
+        address, size = whole.data_ptr(), whole.numel() * whole.element_size()
+    except RuntimeError:
+        # A sparse tensor has no data of its own.
+        return 0
+    is_new = address != 0 and address not in counted
+    counted.add(address)
+    return int(size) if is_new else 0
 
 
 def _tensor_field(obj: object, name: str) -> Any:
-    """Subclasses are left alone, as asking them runs their `__torch_function__`."""
-    if name_of_type(type(obj)) != "torch.Tensor":
+    if not is_tensor_type(type(obj)):
         return None
     for base in mro_of(type(obj))[1:]:
         if name in namespace_of(base):

@@ -14,7 +14,7 @@ from sys import _getframe
 from types import BuiltinFunctionType, CellType, CodeType, FrameType, FunctionType
 
 from ..system.c_api import python_function
-from .raw_memory import WORD, object_at
+from .raw_memory import WORD
 from .referents import get_referents
 from .walk import HUGE_SIZE, Span, Walk
 
@@ -79,9 +79,6 @@ class GuppyWalk(Walk):
         if _contains is None or address % WORD:
             return False
         return bool((_contains(id(self._visited), address) or 0) & 0xFFFFFFFF == 1)  # It returns a C int.
-
-    def object_at(self, address: int) -> object:
-        return object_at(address) if self.has_object_at(address) else None
 
     def unseen(self, objects: list[object]) -> list[object]:
         return list(filterfalse(self._visited.__contains__, objects))

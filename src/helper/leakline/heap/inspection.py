@@ -8,26 +8,30 @@ from time import monotonic
 
 from .budget import Budget, affordable_objects
 from .census import census_of, largest
-from .evidence import Evidence, Investigation
+from .evidence import Evidence
 from .exclusive import OtherThreadsWaiting
 from .free_lists import set_spare_blocks_apart
 from .guppy_modules import load_guppy
 from .imported_code import CodeFilter
+from .investigation import Investigation
+from .matching import SuspectsMet
 from .referents import is_safe_for_other_walkers
-from .source_facts import Sources
+from .source.facts import SourceFacts
 from .survey import Survey, find_user_files
 from .untraced import Untraced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
-    from typing import Any, Sequence
+    from typing import Any, Literal, Sequence
 
+    from ..recording.records import InspectionRecord
     from .subject import Subject, Suspect
 
-#: Why the heap is walked. On any occasion but the first, the largest holders are listed too.
-GROWTH, PEAK, MEMORY_ERROR, DEMAND = "growth", "peak", "memory-error", "demand"
+    #: Why the heap is walked. On any occasion but the first, the largest holders are listed too.
+    Occasion = Literal["growth", "peak", "memory-error", "demand"]
 
+FELL_SHORT = ("time", "memory")
 _CENSUS_ROWS = 40
 #: The rest of the budget is for finding the suspects among the objects, and their paths.
 _SHARE_FOR_THE_WALK = 0.6
@@ -40,45 +44,67 @@ def inspect_heap(
     suspects: list[Suspect],
     seconds: float,
     on_timer: bool,
-    occasion: str,
+    occasion: Occasion,
     frames: Sequence[FrameType],
-) -> dict[str, Any]:
-    """The fields of an `inspection` record, found within a budget of `seconds`."""
-    started, keys = monotonic(), _rank(suspects)
-    # guppy gives every instance a dict for good, which a program that is to run on for long should be spared.
-    wants_guppy = subject.guppy is not None and not on_timer
-    guppy = load_guppy(subject.guppy) if wants_guppy and is_safe_for_other_walkers() else None
-    looked = _look_with_guppy(subject, keys, seconds, guppy) if guppy else None
-    if looked is None:
-        guppy, looked = None, _look(subject, keys, seconds, on_timer, {}, None)
-    fields, evidence = looked
-    sources = Sources(subject.files)
+) -> InspectionRecord:
+    """The fields of an `inspection` record. `frames` are those that an error has left, outermost first."""
+    started, user_files = monotonic(), find_user_files(subject, frames)
+    suspects = _ranked(suspects)
+    source = SourceFacts(subject, user_files)
     known_limits: dict[int, int] = {}
-    limits, sites = _read_sources(subject, evidence, sources)
+
+    def look(guppy: dict[str, Any] | None) -> tuple[InspectionRecord, Evidence]:
+        objects = affordable_objects()
+        with OtherThreadsWaiting(seconds, subject.helper_thread), Untraced(subject.engine.name):
+            budget = Budget(seconds, objects)
+            survey = Survey(
+                subject,
+                user_files,
+                budget.part(_SHARE_FOR_THE_WALK),
+                known_limits,
+                left_frames=frames,
+                libraries_last=on_timer or occasion != "growth",
+                guppy=guppy,
+                code_to_enter=CodeFilter(subject, {suspect.stack for suspect in suspects}),
+                has_enough=SuspectsMet(subject, suspects) if occasion == "growth" else None,
+            )
+            try:
+                investigation = Investigation(subject, survey, suspects, budget, lists_largest=occasion != "growth")
+                return _fields_of(survey), Evidence(subject, survey, investigation)
+            finally:
+                survey.close()
+
+    # guppy gives every instance a dict for good, which a program that runs on, or is short of memory, must be spared.
+    wants_guppy = subject.guppy is not None and not on_timer and occasion != "memory-error"
+    guppy = load_guppy(subject.guppy) if wants_guppy and is_safe_for_other_walkers() else None
+    try:
+        fields, evidence = look(guppy)
+    except (TypeError, ValueError, KeyError, AttributeError, SystemError):
+        if guppy is None:
+            raise
+        # It has met an object that it does not understand.
+        guppy = None
+        fields, evidence = look(guppy)
+    limits = source.annotate(evidence)
     for _ in range(_MOST_FURTHER_LOOKS):
-        if not limits or fields["cutShort"] is not None:
+        if not limits or fields["cutShort"] in FELL_SHORT:
             break
         # A limit explains only what nothing else holds, and the walk must know it beforehand to tell.
         known_limits.update(limits)
-        again = _look(subject, keys, seconds, on_timer, known_limits, guppy)
-        if again[0]["cutShort"] is not None:
+        again = look(guppy)
+        if again[0]["cutShort"] in FELL_SHORT:
             break
         fields, evidence = again
-        limits, sites = _read_sources(subject, evidence, sources)
-    for step, _, container in evidence.variables:
-        if container in limits:
-            step["limit"] = limits[container]
+        limits = source.annotate(evidence)
     set_spare_blocks_apart(subject, evidence.stacks)
-    for step, variable, _ in evidence.variables:
-        site = sites[id(variable)]
-        if site is not None:
-            step.update(definition=site, isUsers=subject.files.is_user(site[0]))
     return {
         **fields,
         "occasion": occasion,
         "paths": evidence.paths,
         "stacks": evidence.stacks,
         "graphs": evidence.graphs,
+        "largest": evidence.largest,
+        "functions": source.functions,
         "guppySkipped": wants_guppy and guppy is None,
         "collectorEnabled": isenabled(),
         "budget": round(seconds, 3),
@@ -86,75 +112,20 @@ def inspect_heap(
     }
 
 
-def _rank(suspects: list[Suspect]) -> list[int]:
+def _ranked(suspects: list[Suspect]) -> list[Suspect]:
     """By bytes and by blocks in turn: a small object that comes steadily can be the cause of all the rest."""
-    by_bytes = sorted(suspects, key=lambda suspect: (not suspect.is_steady, -suspect.bytes))
+    by_bytes = sorted(suspects, key=lambda suspect: -suspect.bytes)
     by_blocks = sorted(suspects, key=lambda suspect: (not suspect.is_steady, -suspect.blocks))
-    in_turn = chain.from_iterable(zip(by_bytes, by_blocks))
-    return list(dict.fromkeys(suspect.key for suspect in in_turn))
+    return list(dict.fromkeys(chain.from_iterable(zip(by_bytes, by_blocks))))
 
 
-def _look_with_guppy(
-    subject: Subject, keys: list[int], seconds: float, guppy: dict[str, Any]
-) -> tuple[dict[str, Any], Evidence] | None:
-    """None when guppy meets an object that it does not understand."""
-    try:
-        return _look(subject, keys, seconds, False, {}, guppy)
-    except (TypeError, ValueError, KeyError, AttributeError, SystemError):
-        return None
-
-
-def _look(
-    subject: Subject,
-    keys: list[int],
-    seconds: float,
-    on_timer: bool,
-    limits: dict[int, int],
-    guppy: dict[str, Any] | None,
-) -> tuple[dict[str, Any], Evidence]:
-    user_files, objects = find_user_files(subject), affordable_objects()
-    with OtherThreadsWaiting(seconds, subject.helper_thread), Untraced(subject.engine.name):
-        budget = Budget(seconds, objects)
-        survey = Survey(
-            subject,
-            user_files,
-            budget.part(_SHARE_FOR_THE_WALK),
-            limits,
-            libraries_last=on_timer,
-            guppy=guppy,
-            code_to_enter=CodeFilter(subject, {key // 4 for key in keys}),
-        )
-        try:
-            walk = survey.walk
-            census = largest(census_of(walk), _CENSUS_ROWS)
-            fields = {"method": walk.method, "cutShort": walk.cut_short, "objects": len(walk.objects), "census": census}
-            fields.update(complete=survey.is_complete, programRunning=survey.program_is_running)
-            return fields, Evidence(subject, survey, Investigation(subject, survey, keys, budget))
-        finally:
-            survey.close()
-
-
-def _read_sources(
-    subject: Subject, evidence: Evidence, sources: Sources
-) -> tuple[dict[int, int], dict[int, tuple[str, int] | None]]:
-    """The evident limits, and by the `id` of each variable its definition."""
-    variables = {id(variable): variable for _, variable, _ in evidence.variables}
-    for variable in variables.values():
-        sources.load(variable)
-    # Traced by tracemalloc, searching the text would take seconds.
-    with OtherThreadsWaiting(1, subject.helper_thread), Untraced(subject.engine.name):
-        return _evident_limits(evidence, sources), {key: sources.definition(each) for key, each in variables.items()}
-
-
-def _evident_limits(evidence: Evidence, sources: Sources) -> dict[int, int]:
-    """By `id`, for hand-written caches that are within theirs."""
-    found: dict[int, int | None] = {}
-    limits = {}
-    for step, variable, container in evidence.variables:
-        if step.get("entries") and "limit" not in step:
-            if id(variable) not in found:
-                found[id(variable)] = sources.evident_limit(variable)
-            limit = found[id(variable)]
-            if limit is not None and step["entries"] <= limit + 1:
-                limits[container] = limit
-    return limits
+def _fields_of(survey: Survey) -> InspectionRecord:
+    walk = survey.walk
+    return {
+        "method": walk.method,
+        "cutShort": walk.cut_short,
+        "objects": len(walk.objects),
+        "census": largest(census_of(walk), _CENSUS_ROWS),
+        "complete": survey.is_complete,
+        "programRunning": survey.program_is_running,
+    }

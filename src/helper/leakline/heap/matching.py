@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from itertools import compress
+from collections import Counter
+from itertools import compress, islice
 
 from ..engines.engine import DEVICE, NATIVE, PYTHON
 from .objects import basic_size, header_size, is_a, module_name, name_of_type, size_of
@@ -13,7 +14,7 @@ if TYPE_CHECKING:
     from typing import Any, Sequence
 
     from .budget import Budget
-    from .subject import Subject
+    from .subject import Subject, Suspect
     from .walk import Walk
 
 _MOST_SAMPLES, _MOST_SAMPLES_IN_ALL = 256, 12_000
@@ -21,6 +22,9 @@ _MOST_SAMPLES, _MOST_SAMPLES_IN_ALL = 256, 12_000
 _PASSES, _CHUNK = 16, 2048
 #: Had this many of a stack's blocks been among the objects asked, some would have turned up.
 _CONVINCING = 40
+
+#: An object may be several blocks, and a stack with fewer made a buffer and not the entries.
+_FEW_BLOCKS = 4
 
 _HEADER_SIZES = (0, 2 * WORD, 4 * WORD)
 
@@ -80,6 +84,23 @@ class Match:
         return scale * size
 
 
+class SuspectsMet:
+    """Tells a walk that it has met objects of every stack that keeps making them, and so knows their holders."""
+
+    def __init__(self, subject: Subject, suspects: list[Suspect]) -> None:
+        self._stack_of = subject.engine.stack_of
+        growing = [each for each in suspects if each.is_steady and each.blocks >= _FEW_BLOCKS]
+        #: By stack, how many more. What only native code has can never be met.
+        self._wanted = {each.stack: min(each.blocks // _FEW_BLOCKS, _CONVINCING) for each in growing}
+        self._asked = 0
+
+    def __call__(self, walk: Walk) -> bool:
+        met = Counter(map(self._stack_of, islice(walk.objects, self._asked, None)))
+        self._asked, had_any = len(walk.objects), bool(self._wanted)
+        self._wanted = {stack: count - met[stack] for stack, count in self._wanted.items() if count > met[stack]}
+        return had_any and not self._wanted
+
+
 class Matcher:
     def __init__(self, subject: Subject, walk: Walk, keys: list[int]) -> None:
         """Keys are those of `GrowthTracker.live`. A stack's other kinds of memory do not grow, and are left out."""
@@ -96,7 +117,8 @@ class Matcher:
         stacks = [stack for stack, match in self.matches.items() if match.is_python]
         if stacks:
             limit = max(4, min(_MOST_SAMPLES, _MOST_SAMPLES_IN_ALL // len(stacks)))
-            blocks = self._subject.engine.blocks(stacks, limit) if READABLE else []
+            blocks = self._subject.engine.blocks(stacks, limit) if READABLE and self._walk.cut_short is None else []
+            # Of a sample of the blocks, a walk that was cut short may have met none.
             if blocks:
                 self._identify_blocks(blocks, limit)
             else:

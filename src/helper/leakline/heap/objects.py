@@ -115,11 +115,20 @@ DEQUE = "collections.deque"
 _NAMED_COLLECTIONS = (DEQUE, "xml.etree.ElementTree.Element")
 
 
+def _is_collection_type(kind: type) -> bool:
+    is_built_in = any(type.__subclasscheck__(each, kind) for each in _COLLECTIONS)
+    return is_built_in or base_named(kind, _NAMED_COLLECTIONS) is not None
+
+
 def is_collection(obj: object) -> bool:
-    return any(is_a(obj, kind) for kind in _COLLECTIONS) or base_named(type(obj), _NAMED_COLLECTIONS) is not None
+    return _is_collection_type(type(obj))
+
+
+def length_reader(kind: type) -> Callable[[object], int] | None:
+    """For a built-in collection or XML element, or a subclass."""
+    return _plain_method(kind, "__len__") if _is_collection_type(kind) else None
 
 
 def length_of(obj: object) -> int | None:
-    """The number of entries in a built-in collection or XML element, or in an instance of a subclass."""
-    method = _plain_method(type(obj), "__len__") if is_collection(obj) else None
-    return None if method is None else int(method(obj))
+    read = length_reader(type(obj))
+    return None if read is None else read(obj)

@@ -53,8 +53,8 @@ class Proxies:
     def _find_owners(self) -> dict[int, int]:
         """By `id`, for native roots that an object with a Python holder points to, itself or through a C++ vector."""
         walk, survey = self._survey.walk, self._survey
-        rootless = {id(walk.objects[at]) for at, root in survey.roots.items() if root.kind == NATIVE}
-        kinds = {id(type(walk.object_at(address))) for address in rootless}
+        natives = [walk.objects[at] for at, root in survey.roots.items() if root.kind == NATIVE]
+        rootless, kinds = set(map(id, natives)), set(map(id, map(type, natives)))
         owners: dict[int, int] = {}
         # Types like those that are held come first: an array's shards are arrays.
         for key, instances in sorted(walk.instances.items(), key=lambda item: item[0] not in kinds):

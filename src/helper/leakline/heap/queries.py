@@ -5,8 +5,9 @@ from __future__ import annotations
 from ..engines.engine import DEVICE, NATIVE, PYTHON
 from .budget import Budget, affordable_objects
 from .census import census_of
-from .evidence import Investigation
+from .investigation import Investigation
 from .paths import PathFinder, entries_of
+from .subject import Suspect
 from .survey import MODULE, OWN, Survey, find_user_files
 
 TYPE_CHECKING = False
@@ -68,7 +69,8 @@ class Heap:
     def holders(self, stacks: list[int]) -> list[Holder]:
         """What holds the reachable memory of the stacks, the largest first."""
         keys = [stack * 4 + kind for stack in stacks for kind in (PYTHON, NATIVE, DEVICE)]
-        investigation = Investigation(self._subject, self._survey, keys, Budget(self._seconds))
+        suspects = [Suspect(key, 0, 0, is_steady=True, grew=(0, 0)) for key in keys]
+        investigation = Investigation(self._subject, self._survey, suspects, Budget(self._seconds))
         holders: dict[str, Holder] = {}
         for holding in sorted(investigation.holdings, key=lambda holding: -holding.bytes):
             if holding.path.root == OWN:

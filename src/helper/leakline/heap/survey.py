@@ -11,7 +11,6 @@ from operator import gt, sub
 from sys import _current_frames, getallocatedblocks, getrefcount, modules
 from types import BuiltinFunctionType, ModuleType
 
-from ..phases.counted_iterator import unwrapped
 from .budget import Budget
 from .frames import FRAMES_READABLE, temporary_addresses
 from .frozen import has_frozen, unreached_frozen
@@ -49,10 +48,10 @@ class Root:
         self.thread = thread
 
 
-def find_user_files(subject: Subject) -> set[str]:
+def find_user_files(subject: Subject, left_frames: Sequence[FrameType] = ()) -> set[str]:
     """Of modules and running frames. Asked before the walk, as it touches the disk and so lets other threads run."""
-    files = {file for _, namespace in _modules() if type(file := namespace.get("__file__")) is str}
-    files.update(_running_files())
+    files = {file for _, namespace in program_modules() if type(file := namespace.get("__file__")) is str}
+    files.update(_running_files(), (frame.f_code.co_filename for frame in left_frames))
     return set(filter(subject.files.is_user, files))
 
 
@@ -66,19 +65,22 @@ class Survey:
         budget: Budget,
         limits: dict[int, int],
         borrowers: Sequence[object] = (),
+        left_frames: Sequence[FrameType] = (),
         libraries_last: bool = False,
         guppy: dict[str, Any] | None = None,
         code_to_enter: Callable[[list[object]], list[object]] = list,
+        has_enough: Callable[[Walk], bool] | None = None,
     ) -> None:
         """`borrowers` are the debugger's containers of the program's objects. They count as holding nothing.
 
+        `left_frames` are roots as the running ones are.
         With `libraries_last`, a walk that is cut short has more likely met the holder, but its paths may be longer.
         Given its modules, guppy3 does the walking.
         """
         # Listed first, which leaves the walk's own tables out, unless the walk will hardly get far enough to need it.
-        tracked: list[object] = get_objects() if getallocatedblocks() < 4 * budget.objects else []
+        tracked: list[object] = get_objects() if getallocatedblocks() < budget.objects else []
         self.walk = Walk(budget, limits) if guppy is None else GuppyWalk(budget, limits, guppy)
-        self.walk.code_to_enter = code_to_enter
+        self.walk.code_to_enter, self.walk.has_enough = code_to_enter, has_enough
         seconds = budget.left()
         #: Whether any of the user's code is still running. Once it has all returned, its variables are garbage.
         self.program_is_running = False
@@ -91,7 +93,7 @@ class Survey:
         #: The positions of what only the debugger and the rest of the helper refer to.
         self.own = range(0)
         try:
-            self._follow_modules_and_frames(subject, libraries_last)
+            self._follow_modules_and_frames(subject, left_frames, libraries_last)
             if borrowers:
                 self._follow_own(subject)
             if self.walk.cut_short is None:
@@ -101,7 +103,7 @@ class Survey:
                 tracked += frozen
                 del frozen
                 self._follow_the_rest(tracked)
-            if self.walk.cut_short is not None and self.native_from == sys.maxsize:
+            if self.walk.cut_short in ("time", "memory") and self.native_from == sys.maxsize:
                 # In a large heap, a cache that is still filling would otherwise pass for a leak.
                 extra = Budget(seconds * _EXTRA_SHARE, int(budget.objects * _EXTRA_SHARE))
                 self.walk.resume_after_cut(extra, LIMITED, WEAKLY_KEYED)
@@ -123,12 +125,16 @@ class Survey:
         """Whether an object that was not found has no Python referrer."""
         return self.walk.cut_short is None and FRAMES_READABLE
 
-    def _follow_modules_and_frames(self, subject: Subject, libraries_last: bool) -> None:
+    def _follow_modules_and_frames(
+        self, subject: Subject, left_frames: Sequence[FrameType], libraries_last: bool
+    ) -> None:
         walk = self.walk
         own, leading, others = self._running_frames(subject)
-        # Before Python 3.12 a frame's trace function leads into the helper.
-        tracing = [frame.f_trace for frame in self._frames if frame.f_trace is not None]
-        self._add([subject.own, self, *own, *tracing, *self._borrowers], Root(OWN), follow=False)
+        for frame in left_frames:
+            is_users = frame.f_code.co_filename in self._user_files
+            (leading if is_users else others).append(Root(FRAME, frame=frame))
+            self.program_is_running |= is_users
+        self._add([subject.own, self, *own, *self._borrowers], Root(OWN), follow=False)
         # Roots before all else, so that no path runs from one frame to its caller.
         waiting = [position for root in others for position in self._add([root.frame], root, follow=False)]
         main, users, libraries, private = _modules_by_owner(self._user_files)
@@ -139,6 +145,8 @@ class Survey:
             self._add([root.frame], root)
         walk.run()
         walk.resume(waiting)
+        if libraries_last:
+            walk.resume_postponed(HUGE)
         walk.resume(last)
         walk.resume_postponed(HUGE)
 
@@ -146,8 +154,7 @@ class Survey:
         """They would otherwise pass for objects that native code holds, and be counted with the program's."""
         walk = self.walk
         counted, walk.instances, start = walk.instances, {}, len(walk.objects)
-        tracing = [frame.f_trace for frame in self._frames]
-        self._follow(get_referents(subject.own, *tracing), Root(OWN), HUGE)
+        self._follow(get_referents(subject.own), Root(OWN), HUGE)
         walk.instances, self.own = counted, range(start, len(walk.objects))
 
     def _follow_the_rest(self, unreached: list[object]) -> None:
@@ -203,7 +210,7 @@ class Survey:
     def _follow_named_holders(self, held: list[object]) -> None:
         by_id = dict(zip(map(id, held), held))
         for frame, thread in self._frames.items():
-            found = [unwrapped(by_id[address]) for address in temporary_addresses(frame) if address in by_id]
+            found = [by_id[address] for address in temporary_addresses(frame) if address in by_id]
             self._add(found, Root(TEMPORARY, frame=frame, thread=thread))
         self._add(
             [obj for obj in held if type_name(obj) in (CONTEXT_TABLE, "_contextvars.Context", "Context")], Root(CONTEXT)
@@ -250,7 +257,7 @@ def _running_files() -> list[str]:
     return files
 
 
-def _modules() -> list[Module]:
+def program_modules() -> list[Module]:
     named = [(name, module) for name, module in list(modules.items()) if type(name) is str and is_a(module, ModuleType)]
     return [(name, globals_of(module)) for name, module in named if not name.startswith(_OWN_PACKAGE)]
 
@@ -258,7 +265,7 @@ def _modules() -> list[Module]:
 def _modules_by_owner(user_files: set[str]) -> list[list[Module]]:
     """The main script, the user's other modules, the libraries, and their private modules such as `_warnings`."""
     groups: list[list[Module]] = [[], [], [], []]
-    for name, namespace in _modules():
+    for name, namespace in program_modules():
         file = namespace.get("__file__")
         is_users = type(file) is str and file in user_files
         groups[0 if name == "__main__" else 1 if is_users else 3 if name.startswith("_") else 2].append(

@@ -5,19 +5,20 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections import defaultdict, deque
 from itertools import chain, compress, count, islice, repeat
-from operator import is_, not_
+from operator import is_
 from types import CodeType
 
+from .address_set import AddressSet
 from .budget import Budget
 from .hidden_links import hidden_links_of
 from .limits import WEAK_KEY_DICTIONARY, limited_stores, may_be_limited
-from .objects import base_named
-from .raw_memory import addresses_in
+from .objects import base_named, length_reader
+from .raw_memory import READABLE, addresses_in, object_at
 from .referents import get_referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Callable, Collection, Iterable
+    from typing import Any, Callable, Collection, Iterable, Iterator, Literal
 
     from .hidden_links import Finder
 
@@ -26,6 +27,12 @@ if TYPE_CHECKING:
 _BATCH, _SEARCH_CHUNK = 512, 2048
 #: A collection with more references than this gives only its two ends at first, so that it cannot use up the budget.
 HUGE_SIZE, _END = 50_000, 2_000
+#: Nor can many smaller ones, such as a table's rows: of those of one size and depth, the first `HUGE_SIZE` references
+#: are followed and the rest wait. A collection with no more entries than this is a record, and never waits.
+_RECORD_SIZE = 32
+#: A smaller heap is walked to its end. In a larger one the walk asks, each time that it has doubled, whether to go on.
+_FIRST_CHECK = 200_000
+
 
 #: Why an object's references are followed late. An object found through one has no better holder.
 HUGE, WEAKLY_KEYED, LIMITED = range(3)
@@ -39,6 +46,7 @@ class Instances:
         self.objects: list[Any] = []
         self.hidden_links: Finder | None = hidden_links_of(kind)
         self.may_be_limited = may_be_limited(kind)
+        self.length_of = length_reader(kind)
         self.is_weakly_keyed = base_named(kind, [WEAK_KEY_DICTIONARY]) is not None
 
 
@@ -58,14 +66,14 @@ class Walk:
     """Objects are known by their position: the order in which they were found."""
 
     #: Who follows the references, as a run file names it.
-    method = "gc"
+    method: Literal["gc", "guppy"] = "gc"
 
     def __init__(self, budget: Budget, limits: dict[int, int]) -> None:
         self._budget = budget
-        self.cut_short: str | None = None
+        #: Why it ended early: it had met what it came for, or had used up its budget.
+        self.cut_short: Literal["enough", "time", "memory"] | None = None
         self.objects: list[object] = []
-        #: By `id`, in the same order.
-        self._seen: dict[int, object] = {}
+        self._seen = AddressSet()
         #: By the `id` of the type.
         self.instances: dict[int, Instances] = {}
         #: The most entries that a container keeps, by its `id`.
@@ -73,6 +81,10 @@ class Walk:
         self.postponed: dict[int, list[int]] = {HUGE: [], WEAKLY_KEYED: [], LIMITED: []}
         #: Picks the code objects whose constants and bytecode are followed.
         self.code_to_enter: Callable[[list[object]], list[object]] = list
+        self.has_enough: Callable[[Walk], bool] | None = None
+        self._next_check = _FIRST_CHECK
+        #: By depth and order of size, the references of the collections that were met.
+        self._bulk: defaultdict[tuple[int, int], int] = defaultdict(int)
         self._next = 0
         self._span_starts: list[int] = []
         self._spans: list[Span] = []
@@ -93,8 +105,14 @@ class Walk:
             if not self.has_budget():
                 return
             span = Span([self.objects[position]], position, self._span_of(position))
-            if not self._step(span, self._by_type(span.batch)):
-                self._add(self.referents(span.batch), span)
+            if _is_huge(span.batch[0]) or not self._step(span, self._by_type(span.batch)):
+                for part in self._parts_of(span.batch[0]):
+                    self._add(part, span)
+                    self.run()
+                    if not self.has_budget():
+                        return
+            elif len(self.objects) - self._next > HUGE_SIZE:
+                self.run()
         self.run()
 
     def resume_postponed(self, *reasons: int) -> None:
@@ -110,7 +128,7 @@ class Walk:
         """Drops the objects that still wait their turn, for some that were postponed. The walk stays cut short."""
         cut_short, self.cut_short = self.cut_short, None
         self._budget = Budget(extra.left(), len(self.objects) + extra.objects)
-        self._next = len(self.objects)
+        self._next, self.has_enough = len(self.objects), None
         self.resume_postponed(*reasons)
         self.cut_short = cut_short
 
@@ -126,6 +144,9 @@ class Walk:
             self.cut_short = "memory"
         if self.cut_short is None and self._budget.is_spent():
             self.cut_short = "time"
+        if self.cut_short is None and self.has_enough is not None and self._next > self._next_check:
+            self._next_check *= 2
+            self.cut_short = "enough" if self.has_enough(self) else None
         return self.cut_short is None
 
     def referents(self, batch: list[object]) -> list[object]:
@@ -136,10 +157,10 @@ class Walk:
 
     def object_at(self, address: int) -> object:
         """None unless the walk has found an object there."""
-        return self._seen.get(address)
+        return object_at(address) if READABLE and self.has_object_at(address) else None
 
     def unseen(self, objects: list[object]) -> list[object]:
-        return list(compress(objects, map(not_, map(self._seen.__contains__, map(id, objects)))))
+        return [obj for obj in objects if id(obj) not in self._seen]
 
     def interpreter_roots(self) -> list[tuple[str, object]]:
         """What the interpreter's own state refers to, by the name of the field. `gc` cannot say."""
@@ -186,9 +207,11 @@ class Walk:
 
     def _follow(self, batch: list[object], start: int) -> None:
         groups = self._by_type(batch)
+        source = self._span_of(start)
         late: dict[int, int] = {}
         for instances, members in groups:
             instances.objects += members
+            late.update(zip(map(id, self._bulk_among(instances, members, source.depth)), repeat(HUGE)))
             if instances.is_weakly_keyed:
                 late.update(zip(map(id, members), repeat(WEAKLY_KEYED)))
             elif instances.may_be_limited:
@@ -199,9 +222,10 @@ class Walk:
         if late:
             for index in compress(count(), map(late.__contains__, map(id, batch[:]))):
                 self.postponed[late[id(batch[index])]].append(start + index)
+                if late[id(batch[index])] == HUGE and _is_huge(batch[index]):
+                    self._add(_ends_of(batch[index]), Span([batch[index]], start + index, source))
                 batch[index] = None
             groups = self._by_type(batch)
-        source = self._span_of(start)
         if self._step(Span(batch, start, source), self._to_enter(groups)):
             return
         for position, obj in enumerate(batch, start):
@@ -210,6 +234,22 @@ class Walk:
                 self.postponed[HUGE].append(position)
                 referents = self.referents(span.batch)
                 self._add(referents[:_END] + referents[-_END:], span)
+
+    def _bulk_among(self, instances: Instances, members: list[object], depth: int) -> Iterator[object]:
+        lengths = list(map(instances.length_of, members)) if instances.length_of and depth else []
+        for member, length in compress(zip(members, lengths), map(_RECORD_SIZE.__lt__, lengths)):
+            self._bulk[depth, length.bit_length()] += length
+            if self._bulk[depth, length.bit_length()] > HUGE_SIZE:
+                yield member
+
+    def _parts_of(self, obj: Any) -> Iterator[list[object]]:
+        """Its referents, a part at a time. Listing a huge collection's at once would double it."""
+        if not _is_huge(obj):
+            referents = iter(self.referents([obj]))
+        else:
+            referents = chain.from_iterable(obj.items()) if type(obj) is dict else iter(obj)
+        while part := list(islice(referents, HUGE_SIZE)):
+            yield part
 
     def _to_enter(self, groups: Groups) -> Groups:
         return [(each, self.code_to_enter(members) if each.kind is CodeType else members) for each, members in groups]
@@ -234,16 +274,11 @@ class Walk:
         return list(zip(map(self.instances.__getitem__, groups), groups.values()))
 
     def _add(self, found: list[object], span: Span) -> None:
-        for offset in range(0, len(found), HUGE_SIZE):
-            if offset and not self.has_budget():
-                break
-            self._append(self._mark_seen(found[offset : offset + HUGE_SIZE]), span)
+        self._append(self._mark_seen(found), span)
 
     def _mark_seen(self, found: list[object]) -> list[object]:
         """Gives those that are new, in their order."""
-        seen, before = self._seen, len(self._seen)
-        seen.update(zip(map(id, found), found))
-        return list(islice(reversed(seen.values()), len(seen) - before))[::-1]
+        return self._seen.add_new(found)
 
     def _append(self, new: Collection[object], span: Span) -> None:
         if new:
@@ -270,6 +305,17 @@ class Walk:
             else:
                 batch, start, index = batch[half:], start + half, index - before
         return start
+
+
+def _is_huge(obj: Any) -> bool:
+    return (type(obj) is list or type(obj) is dict or type(obj) is set) and len(obj) > HUGE_SIZE
+
+
+def _ends_of(huge: Any) -> list[object]:
+    if type(huge) is set:
+        return list(islice(huge, 2 * _END))
+    views = (huge.values(), huge.keys()) if type(huge) is dict else (huge,)
+    return [entry for view in views for entries in (view, reversed(view)) for entry in islice(entries, _END)]
 
 
 def _hidden_links(groups: Groups) -> list[object]:

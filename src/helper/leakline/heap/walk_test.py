@@ -1,4 +1,5 @@
 import collections
+import tracemalloc
 import weakref
 
 import pytest
@@ -91,13 +92,30 @@ def test_a_huge_list_does_not_use_up_the_budget():
     assert walk.cut_short == "memory" and len(walk.objects) < 100_000
 
 
+def test_nor_do_the_rows_of_a_table():
+    far = target = Plain()
+    for _ in range(13):
+        far = [far]
+    walk = walk_from(([list(range(1000, 1200)) for _ in range(2000)], far), objects=60_000)
+    assert walk.cut_short is None and walk.object_at(id(target)) is target
+
+
+def test_takes_a_few_words_for_each_object():
+    rows = [[float(number)] for number in range(20_000)]
+    tracemalloc.start()
+    walk = walk_from(rows)
+    size = tracemalloc.get_traced_memory()[0]
+    tracemalloc.stop()
+    assert len(walk.objects) > 40_000 and size < 50 * len(walk.objects)
+
+
 def test_stops_when_its_time_is_spent():
     target = Plain()
     walk = walk_from([target], seconds=0)
     assert walk.cut_short == "time" and walk.object_at(id(target)) is None
 
 
-@pytest.mark.parametrize(("room", "objects"), [(2**36, 2_000_000), (26_000_000, 100_000), (0, 20_000)])
+@pytest.mark.parametrize(("room", "objects"), [(2**36, 4_000_000), (10_000_000, 100_000), (0, 20_000)])
 def test_takes_at_most_half_of_the_memory_that_is_left(monkeypatch, room, objects):
     monkeypatch.setattr(budget, "memory_left", lambda: room)
     assert affordable_objects() == objects

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 from time import monotonic, process_time
 
-from ..heap.inspection import DEMAND, GROWTH, MEMORY_ERROR, PEAK, inspect_heap
-from ..system.memory_limit import memory_left
+from ..heap.budget import room_left
+from ..heap.inspection import FELL_SHORT, inspect_heap
 from ..system.resident import Residue
 from .inspection_pacing import LARGE_HEAP, InspectionPacing, PeakWatch
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import FrameType
-    from typing import Any, Callable, Sequence
+    from typing import Callable, Sequence
 
+    from ..heap.inspection import Occasion
     from ..heap.subject import Subject
+    from .records import InspectionRecord
     from .suspects import GrowthTracker
 
 #: A process that uses less of a core than this mostly waits, so a walk costs it nothing.
 _IDLE_SHARE = 0.1
+#: The smallest walk takes about a quarter of this.
+_LEAST_ROOM = 16 << 20
 
 
 class Inspector:
@@ -31,7 +35,7 @@ class Inspector:
         subject: Callable[[], Subject],
         now: Callable[[], float],
         is_worker: bool,
-        record: Callable[[dict[str, Any]], None],
+        record: Callable[[InspectionRecord], None],
         note: Callable[[str], None],
     ) -> None:
         """`record` writes an `inspection` record with the given fields."""
@@ -44,11 +48,11 @@ class Inspector:
         self.residue = Residue()
 
     def on_demand(self) -> None:
-        self._walk(DEMAND, self._pacing.budget(self._now()))
+        self._walk("demand", self._pacing.budget(self._now()))
 
     def at_memory_error(self, frames: Sequence[FrameType] = ()) -> None:
         """`frames` are those that the error has already left, outermost first."""
-        self._walk(MEMORY_ERROR, self._pacing.budget(self._now()), frames=frames)
+        self._walk("memory-error", self._pacing.budget(self._now()), frames=frames)
 
     def at_start_of_entry(self) -> None:
         self._growth.restart_window(self._now())
@@ -70,10 +74,10 @@ class Inspector:
     def on_timer(self, is_in_phase: bool) -> None:
         now = self._now()
         if self._has_lasting_peak(now):
-            is_due = self._occasion() == PEAK
+            is_due = self._occasion() == "peak"
             self._peaks.listed(self._growth.live_bytes)
         else:
-            needed = self._pacing.growth_for_timer_walk(now, is_in_phase, self._has_been_idle(), memory_left())
+            needed = self._pacing.growth_for_timer_walk(now, is_in_phase, self._has_been_idle(), room_left())
             is_due = self._growth_if_above(needed) > 0
             self._pacing.put_off_timer_walk(now)
         if is_due:
@@ -95,16 +99,21 @@ class Inspector:
         growth = self._growth.unexplained_bytes(self._subject().is_import) if self._growth.live_bytes >= size else 0
         return growth if growth >= size else 0
 
-    def _occasion(self) -> str:
+    def _occasion(self) -> Occasion:
         growth, is_import = self._growth, self._subject().is_import
         if not self._peaks.is_near_peak(growth.live_bytes, growth.highest_bytes):
-            return GROWTH
+            return "growth"
         data = sum(size for key, (size, _) in growth.live.items() if not is_import(key // 4))
-        return PEAK if data >= LARGE_HEAP else GROWTH
+        return "peak" if data >= LARGE_HEAP else "growth"
 
-    def _walk(self, occasion: str, seconds: float, on_timer: bool = False, frames: Sequence[FrameType] = ()) -> bool:
+    def _walk(
+        self, occasion: Occasion, seconds: float, on_timer: bool = False, frames: Sequence[FrameType] = ()
+    ) -> bool:
         """True if it got to its end."""
-        subject = self._subject()
+        subject, room = self._subject(), room_left()
+        if room is not None and room < _LEAST_ROOM:
+            self._note("Too little memory was left to inspect the heap, so holders may be missing.")
+            return False
         try:
             suspects = self._growth.suspects_to_explain(subject.is_import)
             with self.residue:
@@ -113,9 +122,9 @@ class Inspector:
             self._note(f"The heap could not be inspected ({type(error).__name__}), so holders may be missing.")
             return False
         self._record(inspection)
-        if occasion != GROWTH:
+        if occasion != "growth":
             self._peaks.listed(self._growth.live_bytes)
-        is_whole = inspection["cutShort"] is None
+        is_whole = inspection["cutShort"] not in FELL_SHORT
         # A walk on the timer is brief, so one that fell short leaves the matter to a longer one.
         if is_whole or not on_timer:
             self._growth.mark_explained()

@@ -41,7 +41,7 @@ class GrowthTracker:
         self.live: dict[int, list[int]] = {}
         self.live_bytes = self.highest_bytes = 0
         self._climbs: dict[int, _Climb] = {}
-        self._started = now
+        self._started = self._sampled = now
         self.restart_window(now)
 
     def restart_window(self, now: float) -> None:
@@ -51,6 +51,7 @@ class GrowthTracker:
         self._whole.high = self._whole.explained = self.live_bytes
 
     def add(self, deltas: list[int], now: float) -> None:
+        self._sampled = now
         self.live_bytes += sum(deltas[2::4])
         self.highest_bytes = max(self.highest_bytes, self.live_bytes)
         if self.live_bytes > self._whole.high:
@@ -105,9 +106,12 @@ class GrowthTracker:
         return 400 * len(self.live)
 
     def _candidates(self, is_import: Callable[[int], bool]) -> list[int]:
-        """Imports grow steadily too, and are a leak only when a phase repeats them."""
-        in_phase_from = self._origin if self._origin > self._started else float("inf")
-        return [key for key, climb in self._climbs.items() if climb.rose > in_phase_from or not is_import(key // 4)]
+        return [key for key, climb in self._climbs.items() if not is_import(key // 4) or self._spans_window(climb)]
+
+    def _spans_window(self, climb: _Climb) -> bool:
+        """An import grows steadily too, and is a leak only if it goes on through most of a phase."""
+        lasted = climb.rose - max(climb.began, self._origin)
+        return self._origin > self._started and lasted > (self._sampled - self._origin) / 2
 
     def _owed(self, key: int) -> int:
         climb = self._climbs[key]

@@ -1,10 +1,13 @@
 import pytest
 
-from leakline.heap.source_limits import limit_in
+from leakline.heap.source.limits import limit_of
+from leakline.heap.source.syntax import SourceTree, parse_quietly
 
 
 def limit(source):
-    return limit_in(source.splitlines(), "cache", {"LIMIT": 50, "size": 70})
+    tree = SourceTree("app.py", parse_quietly(source.encode()))
+    nodes = tree.mentions_of("cache", tree.root) + tree.attributes.get("cache", [])
+    return limit_of([(tree, node) for node in nodes], {"LIMIT": 50, "size": 70})
 
 
 @pytest.mark.parametrize(
@@ -20,6 +23,9 @@ def limit(source):
         ("if size is not None and len(cache) > size:\n    cache.popitem()", 70),
         ("if len(self.cache) > size:\n    self.flush()\ndef flush(self):\n    self.cache = []", 70),
         ("if len(cache) > size:\n    full, cache = cache, []", 70),
+        ("if len(cache) > size:\n    cache = sorted(cache)[:size]", 70),
+        ("if len(cache) > size:\n    cache = heapq.nlargest(size, cache)", 70),
+        ("if (\n    len(cache)\n    > size\n):\n    cache.pop()", 70),
         ("del cache[:-LIMIT]", 50),
         ("self.cache = self.cache[-self.size :]", 70),
         ("if len(cache) < size:\n    cache.append(x)\nelse:\n    cache[spot] = x", 70),
@@ -47,6 +53,12 @@ def test_finds_the_limit(source, expected):
         "if len(cache) > LIMIT:\n    report()\ndef report():\n    print(cache)\ndef reset():\n    cache.clear()",
         "if len(cache) > LIMIT:\n    send(cache=cache)",
         "# if len(cache) > LIMIT:\n#     cache.clear()",
+        "if len(cache) > LIMIT:\n    cache = sorted(cache)",
+        "if len(cache) > LIMIT:\n    cache[:] = cache[::-1]",
+        "if len(cache) > LIMIT:\n    cache = [each for each in cache if each]",
+        "if len(cache) > LIMIT:\n    print('cache.clear()')",
+        "if len(cache) > LIMIT:\n    reset()\ndef reset():\n    cache = []",
+        "if len(cache) < size or is_rare:\n    cache.append(x)",
         "last = cache[-LIMIT:]",
         "if len(cache) < size:\n    cache.append(x)\ncache.append(y)",
         "if len(cache) < size:\n    cache[key] = x\nelse:\n    cache[other] = x",

@@ -1,0 +1,1 @@
+"""What the source says about the variables on a path: where they are defined, limited and read."""
