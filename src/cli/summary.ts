@@ -5,6 +5,7 @@ import { failureOf } from "../core/comparison/variant-table";
 import type { Finding, OutOfMemory, Report } from "../core/model/report";
 import type { Site } from "../core/model/stacks";
 import { mainSiteOf } from "../core/wording/finding-names";
+import { describeLargestHolders } from "../core/wording/holders";
 import {
   amountOf,
   callChain,
@@ -93,7 +94,7 @@ function addOutOfMemory(page: Page, { seconds, limitBytes, source }: OutOfMemory
   page.add(`At this rate it reaches ${limit} in about ${formatDuration(seconds)}.`);
 }
 
-function addPeak(page: Page, { peak }: Report): void {
+function addPeak(page: Page, { peak, largestHolders }: Report): void {
   if (peak && peak.sites.length > 0) {
     page.heading(`The peak: ${formatBytes(peak.bytes)}`);
     page.table(
@@ -105,6 +106,9 @@ function addPeak(page: Page, { peak }: Report): void {
       ]),
     );
   }
+  if (!largestHolders || largestHolders.rows.length === 0) return;
+  page.heading(describeLargestHolders(largestHolders));
+  page.table(firstOf(largestHolders.rows, SHOWN.holders, ({ path, type, bytes }) => [path, formatBytes(bytes), type]));
 }
 
 function addFinding(page: Page, finding: Finding, report: Report): void {

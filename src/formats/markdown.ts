@@ -13,6 +13,7 @@ import type { Command } from "../core/model/run";
 import type { Site } from "../core/model/stacks";
 import { outcomeTitle } from "../core/wording/comparison-outcome";
 import { mainSiteOf } from "../core/wording/finding-names";
+import { describeLargestHolders } from "../core/wording/holders";
 import {
   amountOf,
   callChain,
@@ -103,7 +104,7 @@ function titleOf(report: Report, comparison: Comparison | undefined): string {
   return isPlain ? `Memory growth: ${VERDICT_WORDS[report.verdict]}` : outcomeTitle(report, comparison);
 }
 
-function peakSections({ peak }: Report, where: SiteFormatter): string[] {
+function peakSections({ peak, largestHolders: largest }: Report, where: SiteFormatter): string[] {
   const sites = (peak?.sites ?? [])
     .slice(0, SHOWN.sites)
     .map((site) => [
@@ -112,10 +113,15 @@ function peakSections({ peak }: Report, where: SiteFormatter): string[] {
       formatShare(site.share),
       site.isImport ? "an import" : code(site.allocatedAt ? where(site.allocatedAt) : ""),
     ]);
+  const holders = (largest?.rows ?? []).map(({ path, type, bytes }) => [code(path), code(type), formatBytes(bytes)]);
   return [
     ...section(
       "The peak",
       peak ? [prose(describePeak(peak)), tableOf(["Line", "Size", "Share", "Made at"], sites)] : [],
+    ),
+    ...section(
+      "Largest holders",
+      largest ? [prose(describeLargestHolders(largest)), tableOf(["Holder", "Type", "Keeps alive"], holders)] : [],
     ),
   ];
 }

@@ -14,7 +14,7 @@ import { Devices } from "./sections/devices";
 import { Handlers } from "./sections/handlers";
 import { Header } from "./sections/header";
 import { ChangedFiles, Notes } from "./sections/notes";
-import { PeakSection } from "./sections/peak";
+import { LargestHolders, PeakSection } from "./sections/peak";
 import { Processes } from "./sections/processes";
 import { ResidentMemory } from "./sections/resident-memory";
 import { Verdict } from "./sections/verdict";
@@ -59,6 +59,7 @@ function Results({ view, analysis }: { view: PanelView; analysis: Analysis }) {
   const atPeak = (
     <>
       <PeakSection analysis={analysis} />
+      <LargestHolders report={report} />
     </>
   );
   return (

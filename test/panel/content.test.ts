@@ -48,6 +48,7 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
     expect((await rows("Objects by type"))[0]).toBe("dict 40,000 9.0 MiB");
     expect(await rows("Handlers")).toEqual(["export 300 +10.0 KiB", "health 900 –"]);
     expect(await rows("Lines at the peak")).toEqual(["train.py:25 in join made at manager.py:1490 280 MiB 88%"]);
+    expect(await rows("Largest holders")).toEqual(["orders list, 5,000 entries, defined at train.py:12 200 MiB"]);
     expect((await texts(page.locator(".marks li")))[0]).toBe("Paused at iteration 1,000");
     expect(await text(page.locator("main"))).toContain("train.py has changed since this run");
   });

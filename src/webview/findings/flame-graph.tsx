@@ -127,7 +127,7 @@ function Flames({ root, measure }: FlameGraphProps) {
                 onClick={(event) => (event.ctrlKey || event.metaKey ? open(node) : press(node))}
                 onMouseEnter={() => setHoveredId(data.id)}
               >
-                {width > 0.06 && <span>{boxLabel(data, whole)}</span>}
+                {width > 0.06 && <span>{boxLabel(data, whole)}</span>}{" "}
                 {width > 0.4 && <span class="figure">{format(data.bytes)}</span>}
               </button>
             );

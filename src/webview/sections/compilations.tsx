@@ -35,7 +35,7 @@ export function Compilations({ compilations }: { compilations: LineCompilations[
           ))}
         </Notice>
       )}
-      <table aria-label="Compilations by line">
+      <table class="stacking" aria-label="Compilations by line">
         <thead>
           <tr>
             <th>Line</th>

@@ -1,9 +1,12 @@
 // What was big: the lines that had allocated the peak, and the objects that held the most.
 import type { Analysis } from "../../core/model/charts";
 import type { PeakSite } from "../../core/model/peak";
+import type { Report } from "../../core/model/report";
+import { describeLargestHolders } from "../../core/wording/holders";
 import { peakLeads } from "../../core/wording/overview";
-import { formatBytes } from "../../core/wording/units";
+import { formatBytes, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
+import { Code, Prose } from "../controls/prose";
 import { ShareBar } from "../controls/share-bar";
 import { useShortList } from "../controls/short-list";
 import { InFunction, SourceLink } from "../controls/source-link";
@@ -58,5 +61,48 @@ function PeakRow({ site }: { site: PeakSite }) {
       <td class="figure">{formatBytes(site.bytes)}</td>
       <td class="figure">{formatPercent(site.share)}</td>
     </tr>
+  );
+}
+
+export function LargestHolders({ report }: { report: Report }) {
+  const largest = report.largestHolders;
+  const [rows, more] = useShortList(largest?.rows ?? [], 5, "holders");
+  const [first] = rows;
+  if (!largest || !first) return null;
+  return (
+    <Fold title="Largest holders" open={peakLeads(report) || largest.occasion === "demand"}>
+      <p class="quiet">
+        <Prose text={describeLargestHolders(largest)} />
+      </p>
+      <table aria-label="Largest holders">
+        <thead>
+          <tr>
+            <th>Holder</th>
+            <th class="figure">Keeps alive</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(({ path, type, bytes, entries, definition }) => (
+            <tr key={path}>
+              <td>
+                <Code text={path} />
+                <div class="detail">
+                  {type}
+                  {entries !== null && `, ${formatQuantity(entries, "entry", "entries")}`}
+                  {definition && (
+                    <>
+                      , defined at <SourceLink site={definition} />
+                    </>
+                  )}
+                </div>
+                <ShareBar share={bytes / first.bytes} />
+              </td>
+              <td class="figure">{formatBytes(bytes)}</td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {more}
+    </Fold>
   );
 }

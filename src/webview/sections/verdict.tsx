@@ -76,15 +76,22 @@ export function Verdict({ report, running, comparison }: VerdictProps) {
   );
 }
 
-function EndingFacts({ report: { crash, deathDetails } }: { report: Report }) {
+function EndingFacts({ report: { crash, deathDetails, largestHolders } }: { report: Report }) {
   // A kill has no line of its own, so the one that held most stands for it.
   const site = crash?.site ?? deathDetails?.site;
+  const largest = deathDetails && largestHolders?.rows[0];
   return (
     <>
       {site && (
         <Fact name={crash?.site ? "Ended at" : "Largest line"}>
           <SourceLink site={site} />
           <InFunction name={site.function} />
+        </Fact>
+      )}
+      {largest && (
+        <Fact name="Largest holder">
+          <Code text={largest.path} />, {largestHolders.isPartial && "at least "}
+          {formatBytes(largest.bytes)}
         </Fact>
       )}
     </>
