@@ -5,7 +5,8 @@ import type { Peak } from "../model/peak";
 import type { PhaseSummary } from "../model/phase";
 import type { Finding, Report } from "../model/report";
 import { outcomeTitle } from "../wording/comparison-outcome";
-import { compareReports, type LineMap } from "./comparison";
+import { compareReports } from "./comparison";
+import type { LineMap } from "./finding-match";
 
 const LEAK = leakAt("/work/train.py:12 fit");
 const texts = (before: Report, after: Report, lineMap?: LineMap) =>

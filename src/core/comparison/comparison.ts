@@ -7,8 +7,6 @@ import { type LineMap, matchFindings } from "./finding-match";
 import { matchPhases, type PhasePair } from "./phase-match";
 import { differenceInSetUp, isSameProgram } from "./same-program";
 
-export type { Comparison, FindingChange, LineMap };
-
 /** Two runs of one program differ by about this factor: containers grow in steps. Time is noisier than counts. */
 const SAME_WITHIN = { iteration: 1.15, second: 1.5, peak: 1.1 };
 /** What is left of a rate when a leak has been cured, at the most. */
