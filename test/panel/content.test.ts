@@ -91,7 +91,7 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
     Object.assign(analysis.report, { death: "killed", deathDetails: { cause: "spike", site: null } });
     const { page } = await open(viewOf(analysis));
     expect(await text(page.locator(".verdict h2"))).toBe("Killed");
-    expect((await texts(page.locator(".legend button"))).at(-1)).toBe("Peak +290 MiB");
+    expect((await texts(page.locator(".legend button"))).at(-1)).toBe("At the peak +290 MiB");
     expect(await texts(page.locator(".phase-strip li"))).toEqual(["loop at train.py:57", "calls of export"]);
     expect(await text(page.getByRole("button", { name: "The whole peak" }))).toBe("The whole peak 320 MiB");
   });

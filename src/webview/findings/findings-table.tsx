@@ -25,8 +25,7 @@ export function FindingsTable({ analysis: { report, charts }, axis, selected }: 
   if (sorted.length === 0) return null;
   const rows = sorted.filter((finding, index) => index < first.length || finding === selected);
   const rates = rateHeading(sorted);
-  const namesPhases = report.phases.length > 1;
-  const namesMemory = sorted.some(({ memory }) => memory !== "python");
+  const namesPhases = new Set(sorted.flatMap(({ phase }) => phase ?? [])).size > 1;
 
   return (
     <section>
@@ -48,7 +47,7 @@ export function FindingsTable({ analysis: { report, charts }, axis, selected }: 
             const values = charts.findings[finding.id];
             const facts = [
               namesPhases && phaseOf(finding, report)?.name,
-              namesMemory && MEMORY_NAMES[finding.memory],
+              finding.memory !== "python" && MEMORY_NAMES[finding.memory],
               finding.pids.length > 1 && formatQuantity(finding.pids.length, "process", "processes"),
             ].filter(Boolean);
             return (

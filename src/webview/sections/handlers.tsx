@@ -1,7 +1,7 @@
 // The user's functions that a library calls: endpoints, callbacks, tasks.
 import type { Report } from "../../core/model/report";
 import { growthPerCall, handlersOf } from "../../core/wording/overview";
-import { formatCount, formatQuantity } from "../../core/wording/units";
+import { formatCount } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { useShortList } from "../controls/short-list";
 import { SourceLink } from "../controls/source-link";
@@ -10,9 +10,8 @@ export function Handlers({ report }: { report: Report }) {
   const handlers = handlersOf(report);
   const [rows, more] = useShortList(handlers, 6, "handlers");
   if (handlers.length === 0) return null;
-  const gist = `${formatQuantity(handlers.length, "function")} of yours, called by libraries`;
   return (
-    <Fold title="Handlers" gist={gist} open={handlers.some(({ bytes }) => bytes > 0)}>
+    <Fold title="Handlers" gist="called by libraries" open={handlers.some(({ bytes }) => bytes > 0)}>
       <table aria-label="Handlers">
         <thead>
           <tr>

@@ -37,7 +37,7 @@ export function tracedSeries(
   if (report.peak?.isNotable && axis.kind === "time") {
     // A brief peak lies between two snapshots, and far above the curves.
     const rise = report.peak.bytes - (along(axis, tracedTotal(timeline))[0] ?? 0);
-    series.push({ label: "Peak", pen: "peak", positions: [report.peak.time], values: [rise] });
+    series.push({ label: "At the peak", pen: "peak", positions: [report.peak.time], values: [rise] });
   }
   if (earlierAxis) {
     const earlier = baseline.analysis.charts;

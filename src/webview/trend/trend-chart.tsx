@@ -121,8 +121,8 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
           </>
         )}
       </div>
-      {range && <RangeSliders axis={axis} extent={extent} range={range} onChange={setRange} />}
       {axis.kind === "time" && <PhaseStrip analysis={analysis} end={extent[1]} selected={selected} />}
+      {range && <RangeSliders axis={axis} extent={extent} range={range} onChange={setRange} />}
       <div class="chart-foot">
         {timeline.timed && axisOfKind(timeline, "iteration") ? (
           <Choice
