@@ -15,6 +15,7 @@ import {
   leadingFinding,
   peakLeads,
   phaseOf,
+  retainedSize,
   trendWord,
   typeRate,
 } from "../core/wording/overview";
@@ -108,7 +109,13 @@ function addPeak(page: Page, { peak, largestHolders }: Report): void {
   }
   if (!largestHolders || largestHolders.rows.length === 0) return;
   page.heading(describeLargestHolders(largestHolders));
-  page.table(firstOf(largestHolders.rows, SHOWN.holders, ({ path, type, bytes }) => [path, formatBytes(bytes), type]));
+  page.table(
+    firstOf(largestHolders.rows, SHOWN.holders, ({ path, type, bytes }) => [
+      path,
+      retainedSize(bytes, largestHolders),
+      type,
+    ]),
+  );
 }
 
 function addFinding(page: Page, finding: Finding, report: Report): void {

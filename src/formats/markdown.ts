@@ -22,6 +22,7 @@ import {
   handlersOf,
   peakLeads,
   phaseOf,
+  retainedSize,
   trendWord,
   typeRate,
 } from "../core/wording/overview";
@@ -113,7 +114,8 @@ function peakSections({ peak, largestHolders: largest }: Report, where: SiteForm
       formatShare(site.share),
       site.isImport ? "an import" : code(site.allocatedAt ? where(site.allocatedAt) : ""),
     ]);
-  const holders = (largest?.rows ?? []).map(({ path, type, bytes }) => [code(path), code(type), formatBytes(bytes)]);
+  const holders =
+    largest?.rows.map(({ path, type, bytes }) => [code(path), code(type), retainedSize(bytes, largest)]) ?? [];
   return [
     ...section(
       "The peak",
@@ -121,7 +123,9 @@ function peakSections({ peak, largestHolders: largest }: Report, where: SiteForm
     ),
     ...section(
       "Largest holders",
-      largest ? [prose(describeLargestHolders(largest)), tableOf(["Holder", "Type", "Keeps alive"], holders)] : [],
+      largest
+        ? [`${prose(describeLargestHolders(largest))}.`, tableOf(["Holder", "Type", "Keeps alive"], holders)]
+        : [],
     ),
   ];
 }

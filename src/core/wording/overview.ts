@@ -1,5 +1,5 @@
 // What the panel, the terminal and Markdown put first and leave out, so that all three tell one story.
-import type { TypeGrowth } from "../model/holder";
+import type { LargestHolders, TypeGrowth } from "../model/holder";
 import type { PhaseSummary } from "../model/phase";
 import type { Finding, Report } from "../model/report";
 import type { Frame } from "../model/stacks";
@@ -59,4 +59,9 @@ export function amountOf({ trend, bytes, blocks }: Finding): string {
 /** ` (+2 / call)`, to follow the name of a type. */
 export function typeRate({ countPerIteration }: TypeGrowth, { per }: Finding): string {
   return countPerIteration ? ` (+${formatCount(countPerIteration)} / ${per ?? "iteration"})` : "";
+}
+
+/** A walk that was cut short has not seen all that a holder keeps. */
+export function retainedSize(bytes: number, { isPartial }: LargestHolders): string {
+  return (isPartial ? "at least " : "") + formatBytes(bytes);
 }

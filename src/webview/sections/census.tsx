@@ -18,7 +18,13 @@ export function Census({ census }: { census: HeapCensus | null }) {
         of imported code. Counted by{" "}
         {census.method === "guppy" ? "guppy3" : "following the garbage collector’s references"}.
       </p>
-      {census.cutShort && (
+      {census.cutShort === "enough" && (
+        <Notice kind="info">
+          The walk ended once it had found what grows, so these figures cover part of the heap. “Inspect now” counts all
+          of it.
+        </Notice>
+      )}
+      {census.cutShort && census.cutShort !== "enough" && (
         <Notice kind="warning">The count reached its limit on {census.cutShort}, so these figures are too low.</Notice>
       )}
       <table aria-label="Objects by type">

@@ -3,10 +3,10 @@ import type { Analysis } from "../../core/model/charts";
 import type { PeakSite } from "../../core/model/peak";
 import type { Report } from "../../core/model/report";
 import { describeLargestHolders } from "../../core/wording/holders";
-import { peakLeads } from "../../core/wording/overview";
+import { peakLeads, retainedSize } from "../../core/wording/overview";
 import { formatBytes, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
-import { Code, Prose } from "../controls/prose";
+import { Code } from "../controls/prose";
 import { ShareBar } from "../controls/share-bar";
 import { useShortList } from "../controls/short-list";
 import { InFunction, SourceLink } from "../controls/source-link";
@@ -71,9 +71,7 @@ export function LargestHolders({ report }: { report: Report }) {
   if (!largest || !first) return null;
   return (
     <Fold title="Largest holders" open={peakLeads(report) || largest.occasion === "demand"}>
-      <p class="quiet">
-        <Prose text={describeLargestHolders(largest)} />
-      </p>
+      <p class="quiet">{describeLargestHolders(largest)}.</p>
       <table aria-label="Largest holders">
         <thead>
           <tr>
@@ -97,7 +95,7 @@ export function LargestHolders({ report }: { report: Report }) {
                 </div>
                 <ShareBar share={bytes / first.bytes} />
               </td>
-              <td class="figure">{formatBytes(bytes)}</td>
+              <td class="figure">{retainedSize(bytes, largest)}</td>
             </tr>
           ))}
         </tbody>

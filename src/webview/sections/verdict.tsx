@@ -6,7 +6,7 @@ import type { Finding, OutOfMemory, Report } from "../../core/model/report";
 import { siteKey } from "../../core/model/stacks";
 import { outcomeTitle } from "../../core/wording/comparison-outcome";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
-import { callChain, leadingFinding, phaseOf } from "../../core/wording/overview";
+import { callChain, leadingFinding, phaseOf, retainedSize } from "../../core/wording/overview";
 import { formatByteChange, formatBytes, formatDuration, formatQuantity, formatRate } from "../../core/wording/units";
 import { ActionButton } from "../controls/action-button";
 import { Fact } from "../controls/fact";
@@ -90,8 +90,7 @@ function EndingFacts({ report: { crash, deathDetails, largestHolders } }: { repo
       )}
       {largest && (
         <Fact name="Largest holder">
-          <Code text={largest.path} />, {largestHolders.isPartial && "at least "}
-          {formatBytes(largest.bytes)}
+          <Code text={largest.path} />, {retainedSize(largest.bytes, largestHolders)}
         </Fact>
       )}
     </>
