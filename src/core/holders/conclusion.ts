@@ -1,15 +1,18 @@
 // Decides what holds a finding's memory, and whether that makes it harmless.
 
-import type { Inspection, RecordedPath } from "../model/inspection";
+import type { Inspection, RecordedPath, RecordedStep } from "../model/inspection";
 import { sum } from "../statistics";
-import { containerOf, gainsEntries, type Holding } from "./containers";
+import { containerOf, gainsEntries, type Holding, isChain } from "./containers";
+import { type Recursion, recursionOf } from "./recursion";
 import type { Suspect } from "./suspect";
 import { type Tally, tallyOf, tallyOfSameLines } from "./tally";
 
 export type Conclusion =
   | { kind: "path"; holding: Holding; others: Holding[]; isBounded: boolean; isIndirect: boolean }
   | { kind: "graph"; holding: Holding }
-  | { kind: "native"; path: RecordedPath | null }
+  | { kind: "recursion"; holding: Holding; recursion: Recursion }
+  /** `path` starts at an object that only native code refers to. `cycle` is a variable by which that may keep itself. */
+  | { kind: "native"; path: RecordedPath | null; cycle: RecordedStep | null }
   | { kind: "garbage" }
   | { kind: "spare" }
   | { kind: "unknown" };
@@ -22,6 +25,15 @@ const UNMISTAKABLE_CHAIN = 1000;
 const CHURN = 4;
 
 export function conclude(suspect: Suspect, inspection: Inspection): Conclusion {
+  const conclusion = fromHeap(suspect, inspection);
+  if (conclusion.kind !== "path" || (gainsEntries(conclusion.holding) && !isChain(conclusion.holding)))
+    return conclusion;
+  const recursion =
+    conclusion.holding.path.root === "module" && !isChain(conclusion.holding) ? null : recursionOf(suspect);
+  return recursion ? { kind: "recursion", holding: conclusion.holding, recursion } : conclusion;
+}
+
+function fromHeap(suspect: Suspect, inspection: Inspection): Conclusion {
   const tally = tallyOf(suspect, inspection);
   if (suspect.memory === "python") return fromTally(suspect, inspection, tally);
 
@@ -48,7 +60,9 @@ export function conclude(suspect: Suspect, inspection: Inspection): Conclusion {
   });
   if (indirect.kind === "path") return { ...indirect, isIndirect: true };
   if (indirect.kind === "garbage") return indirect;
-  return inspection.complete && suspect.stacks.size > 0 ? { kind: "native", path: null } : { kind: "unknown" };
+  return inspection.complete && suspect.stacks.size > 0
+    ? { kind: "native", path: null, cycle: null }
+    : { kind: "unknown" };
 }
 
 function fromTally(suspect: Suspect, inspection: Inspection, tally: Tally): Conclusion {
@@ -75,10 +89,27 @@ function fromTally(suspect: Suspect, inspection: Inspection, tally: Tally): Conc
     if (spare > garbage) return { kind: "spare" };
     return inspection.programRunning || !inspection.collectorEnabled ? { kind: "garbage" } : { kind: "unknown" };
   }
-  if (native > Math.max(NOTABLE_SHARE, heaviest?.weight ?? 0)) return { kind: "native", path: tally.nativePath };
+  if (native > Math.max(NOTABLE_SHARE, heaviest?.weight ?? 0))
+    return { kind: "native", path: tally.nativePath, cycle: hiddenCycle(inspection, tally.nativePath) };
   // Growth that is spread over many containers, or a single object that swells.
   const best = open.find((holding) => gainsEntries(holding) || holding.weight > 0.3);
   return best && sum(open.map(({ weight }) => weight)) >= NOTABLE_SHARE ? pathTo(best) : { kind: "unknown" };
+}
+
+/**
+ * Each of these rootless objects keeps a finished frame, in which a variable of the user's has an extension's object.
+ * That object is then most likely what holds them, in a cycle that the collector cannot see through.
+ */
+function hiddenCycle({ stacks }: Inspection, path: RecordedPath | null): RecordedStep | null {
+  const root = path?.steps[0];
+  if (!root?.isNew) return null;
+  const paths = [...stacks.values()].flatMap(({ held }) => held.map(({ path }) => path));
+  const alike = paths.filter(({ steps: [first] }) => first?.type === root.type && first.stack === root.stack);
+  const steps = alike.flatMap(({ steps }) => steps);
+  return (
+    steps.find(({ text, isNew, isNative, isUsers }) => text.startsWith(" local ") && isNew && isNative && isUsers) ??
+    null
+  );
 }
 
 function isCache({ path, grows }: Holding): boolean {

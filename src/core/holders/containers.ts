@@ -54,7 +54,12 @@ export function namedStep({ path, grows }: Holding): number {
   );
 }
 
-/** The heaviest first. */
+/** The path as far as the step to show as growing. */
+export function nameOf(holding: Holding): string {
+  return textOf(holding.path.steps.slice(0, namedStep(holding) + 1));
+}
+
+/** The heaviest first. The report and the debugger both choose by this. */
 export function mergePaths(weights: ReadonlyMap<RecordedPath, number>, iterations: number | null): Holding[] {
   const holdings = new Map<string, Holding>();
   for (const [path, weight] of [...weights].sort((a, b) => b[1] - a[1])) {
@@ -86,6 +91,9 @@ function growingStep({ steps, endsAtOwner }: RecordedPath, iterations: number | 
   };
   const first = gaining.find((at) => !hasStalled(at));
   if (first !== undefined) return first - 1;
+  // Each level of a recursion is made by a stack of its own, so none of them is seen to grow.
+  const chain = steps.findIndex(({ text, repeats }) => repeats > 1 && text.startsWith(" awaits "));
+  if (chain > 0) return chain - 1;
   // A part that has no name, such as a cache's table, grows with its whole.
   return UNNAMED.test(steps[last]?.text ?? "") ? Math.max(0, last - 1) : last;
 }

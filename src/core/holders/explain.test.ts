@@ -11,7 +11,7 @@ const stackAt = (file: string, line: number) =>
 const [GROWING, OTHER] = [stackAt("/work/app.py", 7), stackAt("/work/app.py", 3)];
 
 function step(text: string, type: string, rest: Partial<RecordedStep> = {}): RecordedStep {
-  const blank = { isEntry: false, isNew: false, repeats: 1, entries: null, limit: null, stack: 0 };
+  const blank = { isEntry: false, isNew: false, isNative: false, repeats: 1, entries: null, limit: null, stack: 0 };
   return { text, type, ...blank, definition: null, isUsers: false, ...rest };
 }
 const entry = (type = "bytes", rest: Partial<RecordedStep> = {}) =>

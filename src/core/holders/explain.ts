@@ -2,10 +2,10 @@ import type { Census, Holder, PathStep, TypeGrowth } from "../model/holder";
 import type { Inspection } from "../model/inspection";
 import type { Trend } from "../model/report";
 import type { RecordedProcess, Run } from "../model/run";
-import type { Site } from "../model/stacks";
-import { describeConclusion } from "../wording/holders";
+import { type Site, siteKey } from "../model/stacks";
+import { describeConclusion, describeMissingHolder, describeMissingInspection } from "../wording/holders";
 import { type Conclusion, ceilingBytes, conclude } from "./conclusion";
-import { containerOf, entriesOf, gainsEntries, type Holding, namedStep, textOf } from "./containers";
+import { containerOf, entriesOf, gainsEntries, type Holding, namedStep, nameOf, textOf } from "./containers";
 import { hintFor } from "./hints";
 import type { Suspect } from "./suspect";
 import { inspectionFor } from "./tally";
@@ -27,6 +27,8 @@ export interface HolderEvidence {
   /** Sentences for the finding's explanation. */
   explanation: string | null;
   hint: string | null;
+  /** A sentence for a leak that has no holder. */
+  whyNoHolder?: string;
 }
 
 export const NO_EVIDENCE: HolderEvidence = {
@@ -47,7 +49,7 @@ const COLLECTION_CLASS = /^(queue|asyncio\.queues|weakref|collections|cachetools
 
 export function explainHolder(suspect: Suspect): HolderEvidence {
   const inspection = inspectionFor(suspect);
-  if (!inspection) return NO_EVIDENCE;
+  if (!inspection) return { ...NO_EVIDENCE, whyNoHolder: describeMissingInspection(suspect) };
   const conclusion = conclude(suspect, inspection);
   const holder = holderOf(suspect, inspection, conclusion);
   const types = growingTypes(suspect, inspection);
@@ -64,6 +66,7 @@ export function explainHolder(suspect: Suspect): HolderEvidence {
     cause: causeOf(conclusion),
     explanation: describeConclusion(suspect, inspection, conclusion, holder, types, use),
     hint,
+    whyNoHolder: holder ? undefined : describeMissingHolder(inspection),
   };
 }
 
@@ -78,9 +81,10 @@ function useIn(suspect: Suspect, inspection: Inspection, conclusion: Conclusion,
 }
 
 function causeOf(conclusion: Conclusion): string | null {
-  if (!("holding" in conclusion)) return null;
-  const { holding } = conclusion;
-  return textOf(holding.path.steps.slice(0, namedStep(holding) + 1));
+  if (conclusion.kind === "recursion") return `recursion ${conclusion.recursion.calls.map(siteKey).sort().join(" ")}`;
+  if ("holding" in conclusion) return nameOf(conclusion.holding);
+  const root = conclusion.kind === "native" ? conclusion.path?.steps[0] : undefined;
+  return root?.isNew ? `native ${root.type} ${root.stack}` : null;
 }
 
 /** The stacks that made a key which keeps a cache's entry alive. Such a line is a cause, however little it allocates. */
@@ -102,7 +106,9 @@ export function censusOf(run: Run): Census | null {
 function holderOf(suspect: Suspect, inspection: Inspection, conclusion: Conclusion): Holder | null {
   if (conclusion.kind === "unknown" || conclusion.kind === "spare") return null;
   const blank = { path: [], definition: null, entries: null, entriesPerIteration: null, ceiling: null };
-  if (conclusion.kind === "native" || conclusion.kind === "garbage") return { ...blank, kind: conclusion.kind };
+  if (conclusion.kind === "garbage") return { ...blank, kind: "garbage" };
+  if (conclusion.kind === "native")
+    return { ...blank, kind: "native", definition: conclusion.cycle?.definition ?? null };
   const { holding } = conclusion;
   const { limit } = containerOf(holding);
   return {
@@ -175,5 +181,7 @@ function hintOf(suspect: Suspect, inspection: Inspection, conclusion: Conclusion
     gainsEntries: holding !== null && gainsEntries(holding),
     keyIsPinned: Boolean(holding?.path.pinnedKey),
     collectorEnabled: inspection.collectorEnabled,
+    isRecursion: conclusion.kind === "recursion",
+    isHiddenCycle: conclusion.kind === "native" && conclusion.cycle !== null,
   });
 }

@@ -14,6 +14,8 @@ const PLAIN: Clues = {
   hasTensorView: false,
   keyIsPinned: false,
   collectorEnabled: true,
+  isRecursion: false,
+  isHiddenCycle: false,
 };
 const LRU_CACHE = "functools._lru_cache_wrapper";
 const VIEW = { path: "onsets[…].base", pathTypes: ["list", "numpy.ndarray", "numpy.ndarray"] };
@@ -21,6 +23,8 @@ const VIEW = { path: "onsets[…].base", pathTypes: ["list", "numpy.ndarray", "n
 /** By the name of the hint that the clues must get. */
 const CASES: Record<string, Partial<Clues>> = {
   "collector off": { kind: "garbage", collectorEnabled: false },
+  "recursion that never returns": { isRecursion: true, path: "main awaits retry()….__traceback__" },
+  "cycle through an extension's object": { kind: "native", isHiddenCycle: true },
   "loss kept with its graph": { hasGraph: true },
   "JAX cache keyed by a new function": { keyIsPinned: true, path: "jax._src.pmap._cached_shard_map" },
   "weak key held by its value": { keyIsPinned: true },

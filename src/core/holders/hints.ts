@@ -22,6 +22,8 @@ export interface Clues {
   hasTensorView: boolean;
   keyIsPinned: boolean;
   collectorEnabled: boolean;
+  isRecursion: boolean;
+  isHiddenCycle: boolean;
 }
 
 interface Hint {
@@ -39,6 +41,16 @@ export const HINTS: readonly Hint[] = [
     name: "collector off",
     when: (clues) => clues.kind === "garbage" && !clues.collectorEnabled,
     text: "Call gc.enable(), or gc.collect() now and then, or break the cycle with a weak reference.",
+  },
+  {
+    name: "recursion that never returns",
+    when: (clues) => clues.isRecursion,
+    text: "Every level keeps its variables until the innermost returns. Repeat with a loop instead of a call.",
+  },
+  {
+    name: "cycle through an extension's object",
+    when: (clues) => clues.isHiddenCycle,
+    text: "Break the cycle: del that variable before its function ends, in a finally block if it raises.",
   },
   {
     name: "loss kept with its graph",

@@ -9,27 +9,30 @@ import { textOf } from "./containers";
 /** A death says most, and what the user asked for comes before what Leakline chose. */
 const OCCASIONS: Occasion[] = ["memory-error", "demand", "peak"];
 const MOST_ROWS = 10;
+const SMALLEST_UNASKED = 2 ** 20;
 /** A library's private attribute, or a native field with no name. */
 const PRIVATE_LINK = /^\.[_<]/;
 
 export function largestHoldersOf(run: Run): LargestHolders | null {
-  const walks = run.processes.flatMap(({ pid, inspections }) => inspections.map((walk) => ({ pid, walk })));
-  for (const occasion of OCCASIONS) {
-    const candidates = walks.filter(({ walk }) => walk.occasion === occasion && walk.largest.length > 0);
-    const rank = ({ time, largest }: Inspection) => (occasion === "demand" ? time : sum(largest.map(bytesOf)));
-    const [best] = candidates.sort((a, b) => rank(b.walk) - rank(a.walk));
-    if (!best) continue;
-    const { time, cutShort, largest } = best.walk;
-    return { pid: best.pid, time, occasion, isPartial: cutShort !== null, rows: rowsOf(largest) };
-  }
-  return null;
+  const listings = run.processes.flatMap(({ pid, inspections }) =>
+    inspections.map(({ time, occasion, cutShort, largest }) => {
+      const rows = rowsOf(largest).filter(({ bytes }) => occasion === "demand" || bytes >= SMALLEST_UNASKED);
+      return { pid, time, occasion, isPartial: cutShort !== null, rows };
+    }),
+  );
+  const merit = ({ occasion, time, rows }: LargestHolders) => (occasion === "demand" ? time : sum(rows.map(bytesOf)));
+  const [best] = listings
+    .filter(({ rows }) => rows.length > 0)
+    .sort((a, b) => OCCASIONS.indexOf(a.occasion) - OCCASIONS.indexOf(b.occasion) || merit(b) - merit(a));
+  return best ?? null;
 }
 
 const bytesOf = ({ bytes }: { bytes: number }) => bytes;
 
 function rowsOf(largest: Inspection["largest"]): LargeHolder[] {
   const rows = largest.map(({ path, bytes }) => ({ ...holderOn(path), bytes }));
-  return groupBy(rows, ({ path }) => path)
+  const variables = rows.filter(({ type }) => type !== "module");
+  return groupBy(variables, ({ path }) => path)
     .map((same) => ({ ...same[0], bytes: sum(same.map(bytesOf)) }))
     .sort((a, b) => b.bytes - a.bytes)
     .slice(0, MOST_ROWS);

@@ -13,7 +13,7 @@ export interface Tally {
   spare: number;
   /** Held by C code or by a lost reference, with no Python container in between. */
   native: number;
-  /** One of the paths behind `native`, where the walk met such objects. */
+  /** The heaviest path behind `native`, where the walk met most of that memory. */
   nativePath: RecordedPath | null;
 }
 
@@ -85,13 +85,15 @@ function tally(stacks: WeightedStack[], iterations: number | null): Tally {
   }
   const whole = sum(stacks.map(({ weight }) => weight)) || 1;
   const holdings: Holding[] = [];
-  let nativePath: RecordedPath | null = null;
+  const unreferenced = native;
+  let heaviestNative: RecordedPath | null = null;
   for (const holding of mergePaths(paths, iterations)) {
     const [root] = holding.path.steps;
     if (holding.path.root === "native" && (root?.isNew || !gainsEntries(holding))) {
       native += holding.weight;
-      nativePath ??= holding.path;
+      heaviestNative ??= holding.path;
     } else holdings.push({ ...holding, weight: holding.weight / whole });
   }
+  const nativePath = native >= 2 * unreferenced ? heaviestNative : null;
   return { holdings, garbage: garbage / whole, spare: spare / whole, native: native / whole, nativePath };
 }

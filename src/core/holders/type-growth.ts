@@ -1,11 +1,14 @@
 import type { TypeGrowth } from "../model/holder";
-import type { Inspection } from "../model/inspection";
+import type { Inspection, StackContents } from "../model/inspection";
+import { sum } from "../statistics";
 import type { Suspect } from "./suspect";
 
 const BY_BYTES = 6;
 const BY_COUNT = 2;
 /** Fewer small objects than this are the last iteration's, not growth. */
 const FEWEST = 5;
+/** Objects that are less of their stack's memory than this only happen to come from the same line. */
+const FAIR_SHARE = 0.1;
 
 /** The largest types, and then the most numerous. Each grows in step with its share of its stack's blocks. */
 export function growingTypes(suspect: Suspect, inspection: Inspection): TypeGrowth[] {
@@ -15,6 +18,7 @@ export function growingTypes(suspect: Suspect, inspection: Inspection): TypeGrow
     blocksGained += growth.blocks;
     const contents = inspection.stacks.get(stack);
     if (!contents || growth.bytes <= 0) continue;
+    if (!isFairSample(contents, growth.bytes)) continue;
     for (const { type, count, bytes } of contents.types) {
       const total = totals.get(type) ?? { count: 0, bytes: 0, gained: 0 };
       total.count += count;
@@ -37,4 +41,9 @@ export function growingTypes(suspect: Suspect, inspection: Inspection): TypeGrow
     .filter(({ count, bytes }, _, [largest]) => count >= FEWEST || bytes >= (largest?.bytes ?? 0) / 10);
   const numerous = rows.slice(BY_BYTES).sort((a, b) => b.count - a.count);
   return [...rows.slice(0, BY_BYTES), ...numerous.slice(0, BY_COUNT)];
+}
+
+function isFairSample({ types, blocks }: StackContents, grownBytes: number): boolean {
+  const [count, bytes] = [sum(types.map((row) => row.count)), sum(types.map((row) => row.bytes))];
+  return count >= FAIR_SHARE * blocks || bytes >= FAIR_SHARE * grownBytes;
 }

@@ -38,7 +38,7 @@ export interface LargestHolders {
   /** Seconds since the run started. */
   time: number;
   occasion: Occasion;
-  /** The walk was cut short, so each size is a lower bound. */
+  /** The walk was cut short, so sizes are estimated from the part that it saw, and a holder may be missing. */
   isPartial: boolean;
   /** The largest first. */
   rows: LargeHolder[];

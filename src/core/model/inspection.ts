@@ -107,6 +107,8 @@ export interface RecordedStep {
   isEntry: boolean;
   /** A growing stack allocated the object. */
   isNew: boolean;
+  /** Its class is an extension's, which may refer to objects out of the collector's sight. */
+  isNative: boolean;
   repeats: number;
   entries: number | null;
   limit: number | null;

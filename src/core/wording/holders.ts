@@ -1,7 +1,7 @@
 // Says in sentences what an inspection concluded.
 
 import type { Conclusion } from "../holders/conclusion";
-import { entriesOf, gainsEntries, type Holding, isChain, namedStep, textOf } from "../holders/containers";
+import { entriesOf, gainsEntries, type Holding, isChain, nameOf } from "../holders/containers";
 import type { Suspect } from "../holders/suspect";
 import { fellShort } from "../holders/tally";
 import type { Use } from "../holders/use";
@@ -9,6 +9,7 @@ import type { Holder, LargestHolders, TypeGrowth } from "../model/holder";
 import type { Inspection } from "../model/inspection";
 import { formatBytes, formatCount, formatDuration, formatQuantity, formatSite } from "./units";
 
+const INSPECT_NOW = "Inspect it while the memory grows.";
 const CANNOT_HELP = "so del and gc.collect() cannot help.";
 
 export function describeConclusion(
@@ -48,8 +49,20 @@ function describe(
     }
     case "graph":
       return [`${nameOf(conclusion.holding)} is a tensor whose autograd graph grows by a link at every step.`];
+    case "recursion": {
+      const { calls, depth } = conclusion.recursion;
+      const round = calls.map((call) => `${call.function} (${formatSite(call)})`).join(" → ");
+      return [`A recursion holds it: ${round} goes at least ${formatCount(depth)} rounds deep without returning.`];
+    }
     case "native": {
       const root = conclusion.path?.steps[0]?.type;
+      if (conclusion.cycle) {
+        const { text, type, definition } = conclusion.cycle;
+        return [
+          `Native code holds ${root} objects. Each keeps a finished call, whose${text}${definition ? ` (${formatSite(definition)})` : ""} is a ${type}.`,
+          "That object probably holds them in turn, in a cycle that gc.collect() cannot see.",
+        ];
+      }
       if (root) return [`Native code holds ${root} objects that no Python object refers to, ${CANNOT_HELP}`];
       if (suspect.memory !== "python")
         return [
@@ -68,16 +81,24 @@ function describe(
     case "spare":
       return ["These objects are dead. Python keeps up to 2,000 tuples of each length for reuse, so this soon stops."];
     case "unknown":
-      return inspection.programRunning || suspect.stacks.size === 0
-        ? []
-        : [
-            "The heap was inspected only after the program's code had returned. Inspect while it runs to see the holder.",
-          ];
+      return [];
   }
 }
 
-function nameOf(holding: Holding): string {
-  return textOf(holding.path.steps.slice(0, namedStep(holding) + 1));
+export function describeMissingInspection({ process }: Suspect): string {
+  if (process.inspections.length > 0)
+    return `No holder is known: the heap was not inspected while this memory was there. ${INSPECT_NOW}`;
+  return process.endTime === null
+    ? `No holder is known: the heap has not been inspected, and a process that is killed gets no last look. ${INSPECT_NOW}`
+    : `No holder is known: the heap was never inspected. ${INSPECT_NOW}`;
+}
+
+export function describeMissingHolder(inspection: Inspection): string {
+  if (!inspection.programRunning)
+    return `No holder is known: the heap was inspected only after the program's code had returned. ${INSPECT_NOW}`;
+  return inspection.complete
+    ? "No holder is known: the objects that were found are spread over many, none of which grows."
+    : "No holder was found in the part of the heap that could be searched.";
 }
 
 function describeEntries(holding: Holding): string {

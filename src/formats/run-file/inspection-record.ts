@@ -27,6 +27,7 @@ const Step = v.object({
   type: v.string(),
   isEntry: flag(false),
   isNew: flag(false),
+  isNative: flag(false),
   repeats: v.optional(count, 1),
   entries: countOrNull,
   limit: countOrNull,
@@ -46,6 +47,12 @@ const Path = v.object({
   uses: v.nullish(v.array(v.tuple([v.picklist(USE_KINDS), PlaceFields])), null),
   pinnedKey: v.nullish(v.object({ type: v.string(), stack: countOrNull }), null),
 });
+
+/** A path outside a run file, as the debugger's helper sends it. */
+export const LivePath = v.pipe(
+  Path,
+  v.transform((path) => toPath(path, { time: (t) => t, stack: (id) => id, path: (file) => file })),
+);
 
 const Stack = v.object({
   stack: count,

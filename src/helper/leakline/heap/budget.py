@@ -25,7 +25,7 @@ else:
 #: On a busy machine a budget lasts this many times as long on the clock, and no longer.
 LONGEST_STRETCH = 4
 
-_FEWEST_OBJECTS, MOST_OBJECTS = 20_000, 4_000_000
+_FEWEST_OBJECTS, MOST_OBJECTS = 20_000, 2_000_000
 #: Three lists have each object, with room to grow, and sorting by size needs two more.
 _BYTES_AN_OBJECT = 50
 

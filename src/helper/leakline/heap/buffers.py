@@ -62,7 +62,9 @@ def find_owners(subject: Subject, walk: Walk, matches: dict[int, Match], budget:
                 if not match.is_python and subject.engine.stack_of(obj) == stack:
                     continue
                 if is_deque:
-                    size = size_of(obj) * stacks.count(stack) / len(fields)
+                    size: float = size_of(obj) * stacks.count(stack) / len(fields)
+                elif _is_growable_builtin(kind):
+                    size = size_of(obj)
                 else:
                     size = max(size_of(obj), block_sizes[stack])
                 size = min(missing[stack], size * scale)
@@ -88,7 +90,7 @@ def _candidates(walk: Walk, with_builtins: bool) -> Iterator[Sample]:
     """The likeliest first: instances of rare types, and of each type the largest."""
     rest: list[Sample] = []
     for instances in sorted(walk.instances.values(), key=lambda instances: len(instances.objects)):
-        is_builtin = any(type.__subclasscheck__(builtin, instances.kind) for builtin in _GROWABLE_BUILTINS)
+        is_builtin = _is_growable_builtin(instances.kind)
         if instances.objects and (with_builtins if is_builtin else has_native_fields(instances.kind)):
             objects = _largest_first(instances)
             yield objects[:_SAMPLE], 1
@@ -96,6 +98,11 @@ def _candidates(walk: Walk, with_builtins: bool) -> Iterator[Sample]:
             if len(objects) > _SAMPLE:
                 rest.append((objects[_SAMPLE::step], step))
     yield from rest
+
+
+def _is_growable_builtin(kind: type) -> bool:
+    """These know the size of their buffer."""
+    return any(type.__subclasscheck__(builtin, kind) for builtin in _GROWABLE_BUILTINS)
 
 
 def _largest_first(instances: Instances) -> list[object]:

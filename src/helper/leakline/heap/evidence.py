@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from itertools import repeat
-from operator import is_not
-
 from ..engines.engine import NO_STACK
-from .graphs import graph_of, is_array_view, is_tensor_view
 from .links import key_for
-from .objects import is_a, is_collection, module_globals, module_name, type_name
+from .matching import FAIR_SAMPLE
+from .objects import is_a, is_collection, module_name, type_name
+from .path_fields import PathDescriber
 from .paths import entries_of
 from .source.variables import SELF, Hop, file_of, variable_of
 
@@ -24,8 +22,6 @@ if TYPE_CHECKING:
 
 #: A dict with no more keys than this may be a record, whose fields the source names.
 _MOST_FIELDS = 32
-#: A walk that was cut short and met this many of a stack's objects has a fair sample of them.
-_FAIR_SAMPLE = 8
 
 
 class Evidence:
@@ -40,16 +36,15 @@ class Evidence:
         self.routes: list[tuple[InspectionPaths, list[Hop]]] = []
         self._path_ids: dict[tuple[object, ...], int] = {}
         self._known_variables: dict[tuple[int, str], Variable] = {}
-        self._stack_of = subject.engine.stack_of
-        self._newness = investigation.newness
-        self._limits = survey.walk.limits
+        self._newness, self._slight = investigation.newness, investigation.slight
+        self._describe = PathDescriber(subject.engine.stack_of, survey.walk.limits)
         held: dict[int, dict[int, float]] = {}
         for holding in investigation.holdings:
             paths = held.setdefault(holding.match.stack, {})
             path = self._add_path(holding.path, holding.is_owner, holding.match.stack)
             paths[path] = paths.get(path, 0) + holding.bytes
-        for stack, match in investigation.matches.items():
-            self._add_stack(match, held.get(stack, {}), investigation.garbage[stack], survey.is_complete)
+        for stack, garbage in investigation.garbage.items():
+            self._add_stack(investigation.matches[stack], held.get(stack, {}), garbage, survey.is_complete)
         self.graphs = [(self._add_path(path, True), length) for path, length in investigation.graphs]
         self.largest = [(self._add_path(path, False), size) for path, size in investigation.largest]
 
@@ -60,25 +55,25 @@ class Evidence:
         """
         steps, hops = path.steps, list(map(_hop_of, path.steps))
         are_new = [stack is not None and self._newness.is_new_beside(stack, step.object) for step in steps]
-        key = (path.text, is_owner, stack is None, type_name(steps[-1].object), *are_new, *(hop.key for hop in hops))
+        is_slight = stack in self._slight
+        key = (
+            path.text,
+            is_owner,
+            is_slight,
+            stack is None,
+            type_name(steps[-1].object),
+            *are_new,
+            *(hop.key for hop in hops),
+        )
         if key not in self._path_ids:
             self._path_ids[key] = len(self.paths)
-            fields: InspectionPaths = {
-                "root": path.root,
-                "steps": list(map(self._step_fields, steps, are_new)),
-                "endsAtOwner": is_owner,
-                "hasGraph": any(graph_of(step.object) is not None for step in steps),
-                "hasTensorView": any(is_tensor_view(step.object) for step in steps),
-                "hasArrayView": any(is_array_view(step.owner, step.object) for step in steps if step.name == "base"),
-            }
+            fields = self._describe(path, is_owner, are_new)
             for step, step_fields, hop, is_new in zip(steps, fields["steps"], hops, are_new):
-                if is_new and step.is_entry:
+                if is_slight or (is_new and step.is_entry):
                     break
                 self._add_variables(step, step_fields, hop)
-            if path.pinned_key is not None:
-                fields["pinnedKey"] = {"type": type_name(path.pinned_key), "stack": self._stack_of(path.pinned_key)}
             self.paths.append(fields)
-            if stack is not None:
+            if stack is not None and not is_slight:
                 # What a collection's own buffer holds is its entries.
                 has_entries = is_collection(steps[-1].object) or type_name(steps[-1].object) in (
                     "str",
@@ -88,26 +83,6 @@ class Evidence:
                 is_buffer = has_entries and (is_owner or not any(hop.is_entry for hop in hops))
                 self.routes.append((fields, hops + [Hop(is_entry=True)] * is_buffer))
         return self._path_ids[key]
-
-    def _step_fields(self, step: Step, is_new: bool) -> InspectionPathsSteps:
-        obj = step.object
-        fields: InspectionPathsSteps = {"text": step.text, "type": _kind_of(step)}
-        entries = _filled_slots(obj) if type(obj) is list and id(obj) in self._limits else entries_of(obj)
-        stack = None if obj is None else self._stack_of(obj)
-        # A record has thousands of steps, so defaults are left out.
-        if step.is_entry:
-            fields["isEntry"] = True
-        if is_new:
-            fields["isNew"] = True
-        if step.repeats > 1:
-            fields["repeats"] = step.repeats
-        if entries is not None:
-            fields["entries"] = entries
-        if id(obj) in self._limits:
-            fields["limit"] = self._limits[id(obj)]
-        if stack is not None:
-            fields["stack"] = stack
-        return fields
 
     def _add_variables(self, step: Step, fields: InspectionPathsSteps, hop: Hop) -> None:
         if "entries" in fields and module_name(type(step.object)) not in ("builtins", "collections", "functools"):
@@ -125,16 +100,16 @@ class Evidence:
         found = match.bytes_found
         unreferenced = sum(match.unreferenced.values())
         is_searched = is_complete and match.searched
-        # What else the found objects allocated, such as an instance's values, shares their fate.
-        if not is_searched and len(match.objects) >= _FAIR_SAMPLE:
+        if not is_searched and len(match.objects) >= FAIR_SAMPLE:
             whole: float = sum(match.objects.values())
-        elif found < match.python_bytes / 10 and match.blocks_found < match.python_blocks / 10:
+        elif found < match.python_bytes / 10 and (match.unreferenced or match.blocks_found < match.python_blocks / 10):
             whole = match.python_bytes
             unreferenced += whole - found
         elif match.stack == NO_STACK:
             # Blocks with no stack have nothing in common, so a few of them say nothing about the rest.
             whole = max(found, match.live_bytes)
         else:
+            # What else the found objects allocated, such as an instance's values, shares their fate.
             whole = found
         if whole <= 0 or not (found or is_searched):
             return
@@ -150,18 +125,6 @@ class Evidence:
                 "unreferenced": round(unreferenced / whole, 4) if is_searched else 0,
             }
         )
-
-
-def _filled_slots(ring: list[object]) -> int:
-    """A ring buffer has its full length from the start."""
-    return sum(map(is_not, ring, repeat(None)))
-
-
-def _kind_of(step: Step) -> str:
-    obj = step.object
-    if step.owner is None and type(obj) is dict and module_globals(step.text) is obj:
-        return "module"
-    return "type" if is_a(obj, type) else "" if obj is None else type_name(obj)
 
 
 def _hop_of(step: Step) -> Hop:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from gc import isenabled
 from itertools import chain
+from sys import getallocatedblocks
 from time import monotonic
 
 from .budget import Budget, affordable_objects
@@ -33,6 +34,8 @@ if TYPE_CHECKING:
 
 FELL_SHORT = ("time", "memory")
 _CENSUS_ROWS = 40
+#: A smaller one is walked to its end, which gives a whole census.
+_BLOCKS_OF_A_LARGE_HEAP = 500_000
 #: The rest of the budget is for finding the suspects among the objects, and their paths.
 _SHARE_FOR_THE_WALK = 0.6
 #: One cache can hide another, as `re` has two.
@@ -52,6 +55,7 @@ def inspect_heap(
     suspects = _ranked(suspects)
     source = SourceFacts(subject, user_files)
     known_limits: dict[int, int] = {}
+    may_stop_early = occasion in ("growth", "peak") and getallocatedblocks() > _BLOCKS_OF_A_LARGE_HEAP
 
     def look(guppy: dict[str, Any] | None) -> tuple[InspectionRecord, Evidence]:
         objects = affordable_objects()
@@ -66,7 +70,7 @@ def inspect_heap(
                 libraries_last=on_timer or occasion != "growth",
                 guppy=guppy,
                 code_to_enter=CodeFilter(subject, {suspect.stack for suspect in suspects}),
-                has_enough=SuspectsMet(subject, suspects) if occasion == "growth" else None,
+                has_enough=SuspectsMet(subject, suspects) if may_stop_early else None,
             )
             try:
                 investigation = Investigation(subject, survey, suspects, budget, lists_largest=occasion != "growth")

@@ -12,6 +12,7 @@ from .matching import Matcher
 from .newness import Newness
 from .paths import PathFinder
 from .proxies import Proxies
+from .subject import LARGE_STEP
 from .weak_keys import WeakKeys
 
 TYPE_CHECKING = False
@@ -50,17 +51,21 @@ class Investigation:
         """The most important suspects come first."""
         self._subject = subject
         self._survey = survey
-        #: The bytes of each stack that are unreachable.
+        #: The unreachable bytes of each stack that was followed. There may be no time for the least important.
         self.garbage: dict[int, float] = {}
         self.holdings: list[Holding] = []
         matcher = Matcher(subject, survey.walk, [suspect.key for suspect in suspects[:_MOST_KEYS]])
         self.matches = matcher.matches
         matcher.find_objects(budget.part(0.6))
         find_owners(subject, survey.walk, self.matches, budget.part(0.6))
+        #: Stacks that matter only together, if at all. One path stands for each, and no source is read for it.
+        self.slight = {each.stack for each in suspects} - {
+            each.stack for each in suspects if each.is_steady or each.bytes >= LARGE_STEP
+        }
         self.newness = Newness(subject, suspects, self.matches.values())
         self.is_new = self.newness.is_new
         self.graphs: list[tuple[Path, int]] = []
-        largest = LargestHolders(survey) if lists_largest else None
+        largest = LargestHolders(subject, survey) if lists_largest else None
         finder = PathFinder(survey, self.is_new)
         self._find_paths(finder, budget)
         self.largest = largest.describe(finder) if largest else []
@@ -86,10 +91,13 @@ class Investigation:
             first_garbage = bisect_left(reachable, (self._survey.garbage_from, 0))
             self.garbage[match.stack] = sum(size for _, size in reachable[first_garbage:])
             if len(traced) < _MOST_PATHS and (rank < _ALWAYS_TRACED or not tracing.is_spent()):
-                count = 1 if rank >= _ALWAYS_TRACED else 3 if tracing.is_spent() else _MOST_PATHS_A_STACK
+                is_minor = rank >= _ALWAYS_TRACED or match.stack in self.slight
+                count = 1 if is_minor else 3 if tracing.is_spent() else _MOST_PATHS_A_STACK
                 for position, size in self._sample(reachable[:first_garbage], count).items():
                     is_owner = id(walk.objects[position]) in match.owners
                     traced.append((match, trace(position, match.live_blocks), size, is_owner))
+            elif first_garbage:
+                del self.garbage[match.stack]
         self.graphs = [(finder.describe(*path), length) for path, length in chained]
         self.holdings = [Holding(match, finder.describe(*path), size, owns) for match, path, size, owns in traced]
 

@@ -8,7 +8,7 @@ from operator import is_
 from types import AsyncGeneratorType, CellType, CoroutineType, FrameType, FunctionType, GeneratorType
 
 from .attributes import field_readers, instance_dict, likely_attribute_readers, read_all
-from .frames import frame_locals
+from .frames import frame_locals, function_name
 from .hidden_links import CONTEXT_TABLE
 from .limits import is_native_cache
 from .objects import base_named, is_a, is_collection, length_of, namespace_of, type_name
@@ -99,7 +99,9 @@ class LinkNamer:
         child = onward[0]
         frame = frame_of(parent)
         if frame is not None:
-            return self._in_frame(frame, onward)
+            awaited = frame_of(child) if child is not frame and parent is not frame else None
+            named = self._in_frame(frame, onward)
+            return named or (awaited and Link(f" awaits {function_name(awaited.f_code)}()"))
         if type(parent) is FunctionType and child is parent.__closure__ and len(onward) > 2:
             cell = next(index for index, cell in enumerate(child or ()) if cell is onward[1])
             name = parent.__code__.co_freevars[cell]

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from .subject import Subject, Suspect
     from .walk import Walk
 
-_MOST_SAMPLES, _MOST_SAMPLES_IN_ALL = 256, 12_000
+#: A prime, so that a sample does not fall into step with the passes or with a table's rows.
+_MOST_SAMPLES, _MOST_SAMPLES_IN_ALL = 251, 12_000
 #: Without the tracer every object must be asked for its stack. Each pass takes an even share of the heap.
 _PASSES, _CHUNK = 16, 2048
 #: Had this many of a stack's blocks been among the objects asked, some would have turned up.
@@ -25,6 +26,9 @@ _CONVINCING = 40
 
 #: An object may be several blocks, and a stack with fewer made a buffer and not the entries.
 _FEW_BLOCKS = 4
+
+#: A walk that was cut short and met this many of a stack's objects has a fair sample of them.
+FAIR_SAMPLE = 8
 
 _HEADER_SIZES = (0, 2 * WORD, 4 * WORD)
 
@@ -107,22 +111,26 @@ class Matcher:
         self._subject = subject
         self._walk = walk
         self._names: dict[int, str] = {}
-        self._live = live = {key: subject.live.get(key, (0, 0)) for key in keys}
-        self.matches = {
-            stack: Match(stack, [live.get(stack * 4 + kind, (0, 0)) for kind in (PYTHON, NATIVE, DEVICE)])
-            for stack in dict.fromkeys(key // 4 for key in keys)
-        }
+        self._live = {key: subject.live.get(key, (0, 0)) for key in keys}
+        self.matches = {stack: self._new_match(stack) for stack in dict.fromkeys(key // 4 for key in keys)}
+
+    def _new_match(self, stack: int) -> Match:
+        return Match(stack, [self._live.get(stack * 4 + kind, (0, 0)) for kind in (PYTHON, NATIVE, DEVICE)])
 
     def find_objects(self, budget: Budget) -> None:
         stacks = [stack for stack, match in self.matches.items() if match.is_python]
         if stacks:
             limit = max(4, min(_MOST_SAMPLES, _MOST_SAMPLES_IN_ALL // len(stacks)))
-            blocks = self._subject.engine.blocks(stacks, limit) if READABLE and self._walk.cut_short is None else []
-            # Of a sample of the blocks, a walk that was cut short may have met none.
-            if blocks:
-                self._identify_blocks(blocks, limit)
-            else:
-                self._ask_objects(budget)
+            blocks = self._subject.engine.blocks(stacks, limit) if READABLE else []
+            self._identify_blocks(blocks, limit)
+            if not blocks:
+                self._ask_objects(stacks, budget)
+            elif self._walk.cut_short is not None:
+                # The sample may lie wholly in the part of the heap that the walk did not get to.
+                large = (stack for stack in stacks if self.matches[stack].python_blocks > limit)
+                missed = [stack for stack in large if len(self.matches[stack].objects) < FAIR_SAMPLE]
+                self.matches.update((stack, self._new_match(stack)) for stack in missed)
+                self._ask_objects(missed, budget)
         self._find_arrays()
 
     def _identify_blocks(self, blocks: list[tuple[int, int, int]], limit: int) -> None:
@@ -152,13 +160,15 @@ class Matcher:
                         match.spare += scale * size
                     break
 
-    def _ask_objects(self, budget: Budget) -> None:
+    def _ask_objects(self, wanted: list[int], budget: Budget) -> None:
+        if not wanted:
+            return
         objects, stack_of = self._walk.objects, self._subject.engine.stack_of
-        found: dict[int | None, list[object]] = {stack: [] for stack in self.matches}
+        found: dict[int | None, list[object]] = {stack: [] for stack in wanted}
         asked = 0
         starts = [(first, start) for first in range(_PASSES) for start in range(0, len(objects), _PASSES * _CHUNK)]
         for first, start in starts:
-            if budget.is_spent() or (start == 0 and first > 0 and self._has_enough(found)):
+            if (asked and budget.is_spent()) or (start == 0 and first > 0 and min(map(len, found.values())) >= _CONVINCING):
                 break
             chunk = objects[start + first : start + _PASSES * _CHUNK : _PASSES]
             stacks = list(map(stack_of, chunk))
@@ -166,15 +176,13 @@ class Matcher:
                 found[stack].append(obj)
             asked += len(chunk)
         share = asked / len(objects)
-        for stack, match in self.matches.items():
+        for stack in wanted:
+            match = self.matches[stack]
             match.searched = share == 1 or share * match.live_blocks >= _CONVINCING
             sample = found[stack][:: len(found[stack]) // _MOST_SAMPLES + 1]
             for obj in sample:
                 scale = min(len(found[stack]) / share, max(match.live_blocks, 1)) / len(sample)
                 match.objects[id(obj)] = match.count(self._name(type(obj)), scale, size_of(obj))
-
-    def _has_enough(self, found: dict[int | None, list[object]]) -> bool:
-        return all(len(found[stack]) >= _CONVINCING for stack, match in self.matches.items() if match.is_python)
 
     def _find_arrays(self) -> None:
         """JAX arrays and PyTorch tensors, whose buffers only the device monitor can trace."""

@@ -8,6 +8,10 @@ if TYPE_CHECKING:
     from ..source.source_files import SourceFiles
 
 
+#: One step of this size is worth explaining, as that of a dict's table is when it doubles.
+LARGE_STEP = 64 << 10
+
+
 class Suspect:
     """A stack that has grown, by `bytes` and `blocks`."""
 

@@ -6,7 +6,7 @@ import sys
 from _thread import get_ident
 from collections import Counter
 from gc import get_objects
-from itertools import compress, repeat
+from itertools import chain, compress, repeat
 from operator import gt, sub
 from sys import _current_frames, getallocatedblocks, getrefcount, modules
 from types import BuiltinFunctionType, ModuleType
@@ -16,7 +16,7 @@ from .frames import FRAMES_READABLE, temporary_addresses
 from .frozen import has_frozen, unreached_frozen
 from .guppy_walk import GuppyWalk
 from .hidden_links import CONTEXT_TABLE
-from .objects import globals_of, is_a, module_globals, type_name
+from .objects import globals_of, is_a, module_globals, name_of_type
 from .referents import get_referents
 from .walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
 
@@ -35,6 +35,7 @@ MODULE, FRAME, THREAD, TEMPORARY, CONTEXT, ATEXIT, INTERPRETER, NATIVE, GARBAGE,
 )
 
 _EXTRA_SHARE = 0.1
+_COUNTING_BATCH = 256
 _OWN_PACKAGE = __name__.partition(".")[0] + "."
 _CALLBACK_PARTS = ("method", "function", "builtin_function_or_method", "functools.partial", "tuple", "dict")
 
@@ -78,7 +79,8 @@ class Survey:
         Given its modules, guppy3 does the walking.
         """
         # Listed first, which leaves the walk's own tables out, unless the walk will hardly get far enough to need it.
-        tracked: list[object] = get_objects() if getallocatedblocks() < budget.objects else []
+        self._is_too_large = getallocatedblocks() > budget.objects
+        tracked: list[object] = [] if self._is_too_large else get_objects()
         self.walk = Walk(budget, limits) if guppy is None else GuppyWalk(budget, limits, guppy)
         self.walk.code_to_enter, self.walk.has_enough = code_to_enter, has_enough
         seconds = budget.left()
@@ -159,9 +161,13 @@ class Survey:
 
     def _follow_the_rest(self, unreached: list[object]) -> None:
         walk = self.walk
-        held = self._held_from_outside(unreached)
+        # In a heap too large to get through, the bulk may be in a frame's temporary, which counting would come to late.
+        held = unreached if self._is_too_large else self._held_from_outside(unreached)
         self._follow_named_holders(held)
         walk.resume_postponed(HUGE, WEAKLY_KEYED, LIMITED)
+        if walk.cut_short is None and self._is_too_large:
+            unreached[:] = walk.unseen(unreached)
+            held = self._held_from_outside(unreached)
         if walk.cut_short is None:
             self.native_from = len(walk.objects)
             self._follow(held, Root(NATIVE), HUGE, WEAKLY_KEYED, LIMITED)
@@ -202,20 +208,22 @@ class Survey:
         """Those with more references than the heap accounts for. The collector reasons the same way."""
         walk = self.walk
         postponed = [walk.objects[position] for positions in walk.postponed.values() for position in positions]
-        inside = Counter(map(id, get_referents(*unreached, *postponed, *self._borrowers)))
+        inside = _count_references(walk, unreached, [*unreached, *postponed, *self._borrowers])
+        if walk.cut_short is not None:
+            return []
         ours = next(map(getrefcount, [object()]))
         outside = map(sub, map(getrefcount, unreached), map(inside.get, map(id, unreached), repeat(0)))
         return list(compress(unreached, list(map(gt, outside, repeat(ours)))))
 
     def _follow_named_holders(self, held: list[object]) -> None:
-        by_id = dict(zip(map(id, held), held))
+        slots = {frame: temporary_addresses(frame) for frame in self._frames}
+        addresses = set(chain.from_iterable(slots.values()))
+        by_id = {id(obj): obj for obj in compress(held, map(addresses.__contains__, map(id, held)))}
         for frame, thread in self._frames.items():
-            found = [by_id[address] for address in temporary_addresses(frame) if address in by_id]
+            found = [by_id[address] for address in slots[frame] if address in by_id]
             self._add(found, Root(TEMPORARY, frame=frame, thread=thread))
-        self._add(
-            [obj for obj in held if type_name(obj) in (CONTEXT_TABLE, "_contextvars.Context", "Context")], Root(CONTEXT)
-        )
-        self._follow(_atexit_entries(held), Root(ATEXIT), HUGE)
+        self._add(_of_types(held, (CONTEXT_TABLE, "_contextvars.Context", "Context")), Root(CONTEXT))
+        self._follow([] if self._is_too_large else _atexit_entries(held), Root(ATEXIT), HUGE)
         for name, obj in self.walk.interpreter_roots():
             self._add([obj], Root(INTERPRETER, name))
         self.walk.run()
@@ -235,6 +243,17 @@ class Survey:
         names = {id(namespace): name for name, namespace in reversed(group)}
         self.roots.update((at, Root(MODULE, names[id(self.walk.objects[at])])) for at in positions)
         return positions
+
+
+def _count_references(walk: Walk, targets: list[object], sources: list[object]) -> Counter[int]:
+    """By the `id` of each target. The count is not finished if the walk is then cut short."""
+    counts: Counter[int] = Counter()
+    is_target = set(map(id, targets)).__contains__
+    for start in range(0, len(sources), _COUNTING_BATCH):
+        if not walk.has_budget(also_held=len(targets)):
+            break
+        counts.update(filter(is_target, map(id, get_referents(*sources[start : start + _COUNTING_BATCH]))))
+    return counts
 
 
 def _main_thread(innermost: dict[int, FrameType]) -> int:
@@ -274,6 +293,12 @@ def _modules_by_owner(user_files: set[str]) -> list[list[Module]]:
     return groups
 
 
+def _of_types(objects: list[object], names: Sequence[str]) -> list[object]:
+    kinds = dict(zip(map(id, map(type, objects)), map(type, objects)))
+    wanted = {key for key, kind in kinds.items() if name_of_type(kind) in names}
+    return list(compress(objects, map(wanted.__contains__, map(id, map(type, objects)))))
+
+
 def _atexit_entries(held: list[object]) -> list[object]:
     """atexit's table cannot be read, only counted. Its entries are the unexplained callables of about that number."""
     count_callbacks = module_globals("atexit").get("_ncallbacks")
@@ -282,7 +307,5 @@ def _atexit_entries(held: list[object]) -> list[object]:
         return []
     if sys.version_info >= (3, 14):
         return [obj for obj in held if type(obj) is list and len(obj) == callbacks]
-    by_type: dict[str, list[object]] = {name: [] for name in _CALLBACK_PARTS}
-    for obj in held:
-        by_type.get(type_name(obj), []).append(obj)
-    return [obj for objects in by_type.values() if len(objects) >= callbacks / 2 for obj in objects]
+    by_type = (_of_types(held, [name]) for name in _CALLBACK_PARTS)
+    return [obj for objects in by_type if len(objects) >= callbacks / 2 for obj in objects]

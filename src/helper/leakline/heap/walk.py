@@ -30,8 +30,8 @@ HUGE_SIZE, _END = 50_000, 2_000
 #: Nor can many smaller ones, such as a table's rows: of those of one size and depth, the first `HUGE_SIZE` references
 #: are followed and the rest wait. A collection with no more entries than this is a record, and never waits.
 _RECORD_SIZE = 32
-#: A smaller heap is walked to its end. In a larger one the walk asks, each time that it has doubled, whether to go on.
-_FIRST_CHECK = 200_000
+#: The walk asks `has_enough` after so many objects, and again each time that they have doubled.
+_FIRST_CHECK = 40_000
 
 
 #: Why an object's references are followed late. An object found through one has no better holder.
@@ -139,8 +139,9 @@ class Walk:
             self._next += len(batch)
             self._follow(batch, start)
 
-    def has_budget(self) -> bool:
-        if self.cut_short is None and len(self.objects) > self._budget.objects:
+    def has_budget(self, also_held: int = 0) -> bool:
+        """`also_held` counts the objects in the caller's own tables."""
+        if self.cut_short is None and len(self.objects) + also_held > self._budget.objects:
             self.cut_short = "memory"
         if self.cut_short is None and self._budget.is_spent():
             self.cut_short = "time"

@@ -115,7 +115,7 @@ def test_stops_when_its_time_is_spent():
     assert walk.cut_short == "time" and walk.object_at(id(target)) is None
 
 
-@pytest.mark.parametrize(("room", "objects"), [(2**36, 4_000_000), (10_000_000, 100_000), (0, 20_000)])
+@pytest.mark.parametrize(("room", "objects"), [(2**36, 2_000_000), (10_000_000, 100_000), (0, 20_000)])
 def test_takes_at_most_half_of_the_memory_that_is_left(monkeypatch, room, objects):
     monkeypatch.setattr(budget, "memory_left", lambda: room)
     assert affordable_objects() == objects

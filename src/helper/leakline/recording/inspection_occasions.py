@@ -6,6 +6,7 @@ from time import monotonic, process_time
 
 from ..heap.budget import room_left
 from ..heap.inspection import FELL_SHORT, inspect_heap
+from ..system.clocks import thread_time
 from ..system.resident import Residue
 from .inspection_pacing import LARGE_HEAP, InspectionPacing, PeakWatch
 
@@ -20,7 +21,7 @@ if TYPE_CHECKING:
     from .suspects import GrowthTracker
 
 #: A process that uses less of a core than this mostly waits, so a walk costs it nothing.
-_IDLE_SHARE = 0.1
+_IDLE_SHARE = 0.2
 #: The smallest walk takes about a quarter of this.
 _LEAST_ROOM = 16 << 20
 
@@ -59,7 +60,7 @@ class Inspector:
 
     def at_end_of_entry(self, kind: str, iterations: int, seconds: float) -> None:
         needed = self._pacing.growth_for_entry_walk(kind, iterations, seconds)
-        growth = 0 if needed is None else self._growth_if_above(needed)
+        growth = 0 if needed is None else self._growth_if_above(needed, since=self._now() - seconds)
         if growth:
             self._pacing.entry_was_walked(seconds, growth)
             self._walk(self._occasion(), self._pacing.budget(self._now()))
@@ -74,6 +75,10 @@ class Inspector:
     def on_timer(self, is_in_phase: bool) -> None:
         now = self._now()
         if self._has_lasting_peak(now):
+            # The level may only have seemed to last, for want of snapshots.
+            self._subject().snapshot()
+            if not self._has_lasting_peak(now):
+                return
             is_due = self._occasion() == "peak"
             self._peaks.listed(self._growth.live_bytes)
         else:
@@ -94,9 +99,11 @@ class Inspector:
         (then, used), self._clocks = self._clocks, (monotonic(), process_time())
         return self._clocks[1] - used < _IDLE_SHARE * (self._clocks[0] - then)
 
-    def _growth_if_above(self, size: float) -> int:
+    def _growth_if_above(self, size: float, since: float = float("-inf")) -> int:
         # Going through the stacks is slow where there are many.
-        growth = self._growth.unexplained_bytes(self._subject().is_import) if self._growth.live_bytes >= size else 0
+        if self._growth.live_bytes < size:
+            return 0
+        growth = self._growth.unexplained_bytes(self._subject().is_import, since)
         return growth if growth >= size else 0
 
     def _occasion(self) -> Occasion:
@@ -114,6 +121,7 @@ class Inspector:
         if room is not None and room < _LEAST_ROOM:
             self._note("Too little memory was left to inspect the heap, so holders may be missing.")
             return False
+        started = thread_time()
         try:
             suspects = self._growth.suspects_to_explain(subject.is_import)
             with self.residue:
@@ -122,6 +130,7 @@ class Inspector:
             self._note(f"The heap could not be inspected ({type(error).__name__}), so holders may be missing.")
             return False
         self._record(inspection)
+        self._peaks.walked(thread_time() - started)
         if occasion != "growth":
             self._peaks.listed(self._growth.live_bytes)
         is_whole = inspection["cutShort"] not in FELL_SHORT

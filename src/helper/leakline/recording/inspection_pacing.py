@@ -3,16 +3,20 @@
 from __future__ import annotations
 
 _SHORTEST_WALK, _LONGEST_WALK = 3.0, 30.0
-_SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.25, 3.0
+_SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.5, 3.0
 #: Fewer give no verdict, so there would be no leak to explain.
 _FEWEST_ITERATIONS = 3
 _SLIGHT_GROWTH, _NOTABLE_GROWTH, _LARGE_GROWTH = 512, 32 << 10, 4 << 20
 #: Whatever room seems to be left: a batch system may enforce a limit that the process cannot read.
 _ALARMING_GROWTH = 1 << 30
 _ALARMING_SHARE_OF_ROOM = 1 / 8
+#: The age from which a main process is walked on the timer: outside a phase, and in one.
+_AGE_IF_IDLE, _AGE_IF_BUSY = (1, 4), (10, 60)
 #: Nobody asks what is big in a program that holds less.
 LARGE_HEAP = 64 << 20
-_NEAR_PEAK, _LASTING_SECONDS = 0.9, 1.0
+_NEAR_PEAK, _LASTING_SECONDS = 0.9, 2.0
+#: A peak must also last this many times as long as the walks so far took, which bounds their share of the run.
+_PATIENCE = 10
 
 
 class InspectionPacing:
@@ -25,7 +29,7 @@ class InspectionPacing:
         self._long_entries = 0
         self._largest_growth = 0
         # A worker is often killed with no warning, and soon.
-        self._timer_age = 0.5 if is_worker else 4.0
+        self._timer_age = 0.5 if is_worker else 1.0
         self._timer_seconds = _SHORTEST_TIMER_WALK
         #: A walk un-shares a forked worker's pages, and workers are many, so theirs needs a better reason.
         self.smallest_growth = _NOTABLE_GROWTH if is_worker else _SLIGHT_GROWTH
@@ -59,7 +63,7 @@ class InspectionPacing:
         """The unexplained growth that calls for one. `room` is the memory that the process may still take, if known."""
         age = now - self._started
         # A busy main process usually gets to its phase's end, unless it is a service or is running out of memory.
-        if self._is_worker or is_idle or age >= (60 if is_in_phase else 10):
+        if self._is_worker or age >= (_AGE_IF_IDLE if is_idle else _AGE_IF_BUSY)[is_in_phase]:
             return _NOTABLE_GROWTH
         alarming = _ALARMING_GROWTH if room is None else min(_ALARMING_GROWTH, room * _ALARMING_SHARE_OF_ROOM)
         return max(_NOTABLE_GROWTH, alarming)
@@ -85,14 +89,18 @@ class PeakWatch:
     def __init__(self) -> None:
         self._listed_at = 0
         self._level, self._since = 0, 0.0
+        self._lasting = _LASTING_SECONDS
 
     def has_lasting_peak(self, live: int, highest: int, now: float) -> bool:
         if not _NEAR_PEAK * self._level <= live <= self._level / _NEAR_PEAK:
             self._level, self._since = live, now
-        return now - self._since >= _LASTING_SECONDS and live >= max(LARGE_HEAP, 1.5 * self._listed_at, highest / 2)
+        return now - self._since >= self._lasting and live >= max(LARGE_HEAP, 1.5 * self._listed_at, highest / 2)
 
     def is_near_peak(self, live: int, highest: int) -> bool:
         return live >= max(LARGE_HEAP, self._listed_at, highest / 2)
+
+    def walked(self, seconds: float) -> None:
+        self._lasting += _PATIENCE * seconds
 
     def listed(self, live: int) -> None:
         self._listed_at = max(self._listed_at, live)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..engines.engine import DEVICE
-from ..heap.subject import Suspect
+from ..heap.subject import LARGE_STEP, Suspect
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -13,17 +13,15 @@ _LARGEST_DEVICE_STACKS = 5
 _BYTES, _BLOCKS = range(2)
 #: The first rise is the first allocation, and the second may be the same one replaced.
 _HIGHS_OF_STEADY_GROWTH = 3
-#: One step of this size is worth a holder, as a dict's table is when it doubles.
-_LARGE_STEP = 64 << 10
 
 
 class _Climb:
     """How some memory has risen. Only new highs count, so temporaries that come and go do not."""
 
-    __slots__ = ("base", "began", "explained", "high", "highs", "rose")
+    __slots__ = ("base", "began", "explained", "high", "highs", "rose", "rose_before")
 
     def __init__(self, now: float) -> None:
-        self.began = self.rose = now
+        self.began = self.rose = self.rose_before = now
         self.high = self.highs = 0
         #: The bytes and blocks at the start of the last window in which it rose.
         self.base = (0, 0)
@@ -31,7 +29,7 @@ class _Climb:
         self.explained = 0
 
     def reach(self, size: int, now: float) -> None:
-        self.high, self.rose = size, now
+        self.high, self.rose, self.rose_before = size, now, self.rose
         self.highs += 1
 
 
@@ -86,15 +84,15 @@ class GrowthTracker:
         on_device = sorted((key for key in self.live if key % 4 == DEVICE), key=lambda key: -self.live[key][_BYTES])
         return [self._suspect(key) for key in dict.fromkeys(keys + on_device[:_LARGEST_DEVICE_STACKS])]
 
-    def unexplained_bytes(self, is_import: Callable[[int], bool]) -> int:
-        """The steady growth that no walk has seen."""
-        candidates = self._candidates(is_import)
-        steady = sum(self._owed(key) for key in candidates if self._climbs[key].highs >= _HIGHS_OF_STEADY_GROWTH)
+    def unexplained_bytes(self, is_import: Callable[[int], bool], since: float) -> int:
+        """The steady growth that no walk has seen, of the stacks that have risen twice since a time."""
+        climbs = {key: self._climbs[key] for key in self._candidates(is_import)}
+        rising = (key for key, climb in climbs.items() if climb.rose_before >= since)
+        steady = sum(self._owed(key) for key in rising if climbs[key].highs >= _HIGHS_OF_STEADY_GROWTH)
         # A recursion makes a new stack at each level, so only the sum is steady.
-        climbs = (self._climbs[key] for key in candidates)
-        steps = {climb.rose: None for climb in climbs if climb.rose > self._origin and not climb.explained}
+        steps = {each.rose for each in climbs.values() if each.rose > max(since, self._origin) and not each.explained}
         spread = self.live_bytes - self._whole.explained
-        is_spread = min(len(steps), self._whole.highs) >= 2 * _HIGHS_OF_STEADY_GROWTH and spread >= _LARGE_STEP
+        is_spread = min(len(steps), self._whole.highs) >= 2 * _HIGHS_OF_STEADY_GROWTH and spread >= LARGE_STEP
         return max(steady, spread if is_spread else 0)
 
     def mark_explained(self) -> None:
@@ -116,7 +114,7 @@ class GrowthTracker:
     def _owed(self, key: int) -> int:
         climb = self._climbs[key]
         owed = self.live[key][_BYTES] - max(climb.explained, climb.base[_BYTES])
-        return owed if owed > 0 and (climb.highs >= _HIGHS_OF_STEADY_GROWTH or owed >= _LARGE_STEP) else 0
+        return owed if owed > 0 and (climb.highs >= _HIGHS_OF_STEADY_GROWTH or owed >= LARGE_STEP) else 0
 
     def _suspect(self, key: int) -> Suspect:
         (size, blocks), climb = self.live[key], self._climbs[key]
