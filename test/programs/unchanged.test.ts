@@ -51,6 +51,18 @@ if not child:
     work()
     os._exit(3)
 print(os.waitpid(child, 0)[1])`,
+  "a subinterpreter": `
+import sys
+interpreters = __import__("_interpreters" if sys.version_info >= (3, 13) else "_xxsubinterpreters")
+other = interpreters.create()
+work(lambda: interpreters.run_string(other, "rows = [bytes(1000) for _ in range(10)]"))
+interpreters.run_string(other, "print(len(rows), flush=True)")
+interpreters.destroy(other)`,
+  "the threads that a stack dump lists": `
+import sys
+counts = []
+work(lambda: counts.append(len(sys._current_frames())))
+print(min(counts))`,
   "when and where its finalizers run": `
 import gc, sys, threading
 class Cycle:

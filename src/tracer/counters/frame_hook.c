@@ -1,5 +1,6 @@
 #include "frame_hook.h"
 
+#include "arguments.h"
 #include "thread_tracing.h"
 
 typedef PyObject *(*Evaluator)(PyThread *, PyFrame *, int throws);
@@ -141,6 +142,7 @@ COLD static PyObject *evaluate_unseen(PyThread *thread, PyFrame *frame, int thro
 }
 
 INLINE PyObject *evaluate_counted(int minor, PyThread *thread, PyFrame *frame, int throws) {
+  if (minor == 11) hand_over_arguments(thread, frame, (uintptr_t)__builtin_frame_address(0));
   if (minor == 11 && UNLIKELY(is_too_deep_for_c_stack(thread))) return evaluate_unseen(thread, frame, throws);
   if (UNLIKELY(is_in_trace_function(thread))) return evaluate_next(minor, thread, frame, throws);
   PyObject *code = frame_code(minor, frame);

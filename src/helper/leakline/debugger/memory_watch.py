@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
+    from ..recording.records import ProcessMemoryLimit
     from .memory import Memory
 
 _POLL_SECONDS = 0.05
@@ -114,9 +115,9 @@ class _LimitWatch:
     def __init__(self) -> None:
         self.share: float | None = None
         self.own_limit: int | None = None
-        self._reading: dict[str, Any] | None = None
+        self._reading: ProcessMemoryLimit | None = None
         self._resident_at_reading, self._reading_due = 0, 0.0
-        self._used_at_last_stop: int | None = None
+        self._used_at_last_stop: float | None = None
 
     def check(self, resident: int, now: float) -> dict[str, int] | None:
         if self.share is None:
@@ -133,7 +134,7 @@ class _LimitWatch:
         self._used_at_last_stop = used
         return {"bytes": limit, "usedBytes": used}
 
-    def _system_figures(self, resident: int, now: float) -> tuple[int, int]:
+    def _system_figures(self, resident: int, now: float) -> tuple[float, float]:
         """Reading them takes a dozen files, so in between they move with this process."""
         if now >= self._reading_due:
             self._reading, self._resident_at_reading = memory_limit(), resident

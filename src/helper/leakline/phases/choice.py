@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+import sys
+
 from ..engines.tracer_support import TracerUnavailable, require_known_interpreter
 from .catalog import named_files
 from .interface import Counters
@@ -9,13 +11,17 @@ if TYPE_CHECKING:
     from ..source.source_files import SourceFiles
 
 
-def choose_counters(files: SourceFiles, step: tuple[str, int] | None, engine: object) -> Counters:
+def choose_counters(files: SourceFiles, step: tuple[str, int] | None) -> Counters:
     """The tracer's, under either engine, wherever its library loads."""
     try:
         require_known_interpreter()
         # Not at the top, since it needs ctypes.
         from .counters import NativeCounters
 
-        return NativeCounters(files.rules(named_files(step)), getattr(engine, "library", None))
+        return NativeCounters(files.rules(named_files(step)))
     except TracerUnavailable:
-        return Counters()
+        if sys.version_info < (3, 12):
+            return Counters()
+        from .python_counters import PythonCounters
+
+        return PythonCounters(files.is_user, tuple(named_files(step)))

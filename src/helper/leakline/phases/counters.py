@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import sys
 from ctypes import (
-    CDLL,
     Structure,
     c_bool,
     c_int,
@@ -18,7 +17,7 @@ from ctypes import (
     pythonapi,
 )
 
-from ..engines.tracer_library import TracerLibrary
+from ..engines.tracer_library import shared_library
 from ..engines.tracer_support import TracerUnavailable
 from .interface import Counters
 
@@ -63,16 +62,9 @@ class _FileRule(Structure):
 class NativeCounters(Counters):
     """Objects go to C by their ids: given an object, ctypes would look for attributes on it."""
 
-    def __init__(self, rules: list[FileRule], library: TracerLibrary | None) -> None:
-        loaded = (library or TracerLibrary())._library
-
-        def function(name: str, result: Any, *arguments: Any) -> Any:
-            found = loaded["leakline_" + name]
-            found.restype, found.argtypes = result, arguments
-            return found
-
-        self._function = function
-        find_symbol = CDLL("kernel32").GetProcAddress if sys.platform == "win32" else CDLL(None).dlsym
+    def __init__(self, rules: list[FileRule]) -> None:
+        library = shared_library()
+        self._function = function = library.function
         self._counter_of = function("counter_of", c_size_t, c_size_t, c_int)
         self._take_rises = function("take_rises", c_size_t, c_void_p, c_size_t)
         self._watch = function("watch", None, c_int, c_size_t, c_int, c_int)
@@ -83,7 +75,7 @@ class NativeCounters(Counters):
         connect = function("counters_connect", c_bool, c_void_p, c_void_p, c_void_p, *[c_size_t] * 5)
         code = sys._getframe().f_code
         own = id(sys._getframe()), id(code), id(code.co_filename), id(code.co_name)
-        if not connect(find_symbol, pythonapi._handle, table, len(rules), *own):
+        if not connect(library.find_symbol, pythonapi._handle, table, len(rules), *own):
             raise TracerUnavailable("The counters cannot read this interpreter's frames.")
 
     def start(self, ring: Ring) -> bool:

@@ -90,7 +90,7 @@ class Schedule:
         if seconds >= max(interval_at(0), 20 * self._cost):
             return True
         pace = self._paces.get(phase) if phase is not None and not self.is_inner(phase) else None
-        return pace is not None and (self._credit > 0 or (pace.base == 0 and pace.samples >= _AT_ANY_PRICE))
+        return pace is not None and (self._credit > 0 or pace.base == 0 < pace.samples)
 
     def ended(self, phase: Phase, now: float, cost: float) -> None:
         """After a snapshot at an entry's end. The next entry is sampled afresh."""

@@ -115,6 +115,8 @@ class PhaseTracker:
         try:
             _descend(_HEADROOM)
             frame = _getframe().f_back
+            while frame is not None and self._files.is_own(frame.f_code.co_filename):
+                frame = frame.f_back
             if reason not in (RING_ALARM, RING_BOUNDARY):
                 self._recording.work(lambda: self._at_ends(value, reason == RING_RAISED))
                 return

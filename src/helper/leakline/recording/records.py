@@ -98,9 +98,10 @@ class InspectionFunctions(TypedDict):
 class InspectionRecord(TypedDict):
     occasion: NotRequired[Literal["growth", "peak", "memory-error", "demand"]]
     method: Literal["gc", "guppy"]
-    cutShort: NotRequired[Literal["time", "memory"] | None]
+    cutShort: NotRequired[Literal["enough", "time", "memory"] | None]
     complete: NotRequired[bool]
     budget: NotRequired[float | None]
+    seconds: NotRequired[float | None]
     guppySkipped: NotRequired[bool]
     programRunning: NotRequired[bool]
     collectorEnabled: NotRequired[bool]

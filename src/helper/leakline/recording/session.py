@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from typing import Any, Callable
 
     from ..phases.phase import Moment
+    from .records import InspectionRecord
 
 
 class Session:
@@ -51,15 +52,14 @@ class Session:
         self._hold = CollectorHold()
         self._launcher = LauncherWatch(config)
         self._begin_process(forked=False)
-        self.counters = choose_counters(self.files, config.step, self.engine)
+        self.counters = choose_counters(self.files, config.step)
         self.phases = PhaseTracker(self.counters, self.files, config.step, self)
 
     def _begin_process(self, forked: bool) -> None:
         self.own_work = OwnWork(self.engine, self._hold)
         self._rest_seconds = SHORTEST_REST
         self._is_worker = forked or not self.config.is_main_process()
-        engine = {"engine": self.engine.name, "engineReason": self._engine_reason}
-        facts = {**describe_process(forked), **engine, "tracesNative": self.engine.traces_native}
+        facts = describe_process(forked, self.engine.name, self._engine_reason, self.engine.traces_native)
         self.recorder = recorder = Recorder(self.config, self.files, facts)
         self.devices = DeviceMonitor(
             RecordingParts(self.engine, self._stacks, self.files, recorder.note, lambda: self.recording)
@@ -180,7 +180,7 @@ class Session:
     def entry_ended(self, kind: str, iterations: int, seconds: float) -> None:
         self.inspector.at_end_of_entry(kind, iterations, seconds)
 
-    def _record_inspection(self, fields: Any) -> None:
+    def _record_inspection(self, fields: InspectionRecord) -> None:
         self.recorder.define(self._stacks.take_unreported())
         self.recorder.write("inspection", fields)
 

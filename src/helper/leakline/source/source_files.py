@@ -98,9 +98,6 @@ class SourceFiles:
         expected = [number for number, line in enumerate(lines, 1) if _EXPECTED.search(line)]
         return self.absolute(path), True, crc32(content.replace(b"\r", b"")), expected
 
-    def checksum(self, path: str) -> int | None:
-        return self.describe(path)[2]
-
     def lines(self, path: str) -> list[bytes]:
         content = None if path.startswith("<") else read_file(self.absolute(path))
         return content.lstrip(b"\xef\xbb\xbf").splitlines() if content else []

@@ -1,2 +1,0 @@
-def unwrapped(obj: object) -> object:
-    return obj
