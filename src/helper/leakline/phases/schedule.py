@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 _ESTABLISHED = 8
 #: From one snapshot's count to the next one's: every boundary of the first dozen, then sixteen for each tenfold.
 _STEP, _INNER_STEP = 1.15, 2.0
+#: Snapshots that cost more than this, as tracemalloc's do, are spread wider.
+_CHEAP, _COSTLY_STEP = 0.004, 1.5
 _INNER_SLOWNESS = 4
 #: Seconds. Inner phases leave most of it to the others.
 _FULL_CREDIT, _KEPT_FROM_INNER = 0.25, 0.2
@@ -28,7 +30,7 @@ _CREDIT_PER_SECOND = 0.01
 #: This many snapshots of a phase come at any price. Then their share of the time falls with the square of their number.
 _AT_ANY_PRICE = 6
 #: A phase that has begun on credit gets this many, if each takes less than this.
-_FOR_A_VERDICT, _CHEAP = 12, 0.02
+_FOR_A_VERDICT, _BEARABLE = 16, 0.1
 
 
 class _Pace:
@@ -73,12 +75,13 @@ class Schedule:
         pace.cost = self._cost = cost
         pace.samples += 1
         self._samples += 1
-        step, rank = (_INNER_STEP, RANK_SPARE) if self.is_inner(phase) else (_STEP, RANK_WANTED)
+        rank = RANK_SPARE if self.is_inner(phase) else RANK_WANTED
+        step = _INNER_STEP if rank == RANK_SPARE else _STEP if cost < _CHEAP else _COSTLY_STEP
         by_count = max(1, int((phase.count - pace.base) * (step - 1)))
         by_time = None if rate is None else max(1, round(rate * self._wait(phase, pace, now)))
         if by_time is not None and (by_time <= by_count or rank < self._counters.settings.lowest_rank):
             self._set_alarm(phase, pace, by_time, RANK_DUE)
-        elif rank == RANK_WANTED and pace.samples < _FOR_A_VERDICT and (cost < _CHEAP or pace.samples == 1):
+        elif rank == RANK_WANTED and pace.samples < _FOR_A_VERDICT and (cost < _BEARABLE or pace.samples == 1):
             # The first snapshot after an import is costly, which says nothing about the next one.
             self._set_alarm(phase, pace, by_count, RANK_DUE)
             pace.is_by_time = False
