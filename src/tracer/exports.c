@@ -5,8 +5,11 @@
 #include "hooks/numpy_buffers.h"
 #include "blocks/python_blocks.h"
 #include "hooks/python_hooks.h"
+#include "peak/high_water.h"
+#include "peak/record_text.h"
 #include "report.h"
 #include "hooks/shared_hooks.h"
+#include "hooks/tracemalloc_cover.h"
 #include "blocks/thread_slots.h"
 #ifdef __linux__
 #include "hooks/linux/native_hooks.h"
@@ -20,6 +23,8 @@ static void start_afresh(void) {
   python_blocks_reset();
   shared_reset();
   mappings_reset();
+  set_destination(NULL);
+  high_water_start();
   Buffer *buffers[] = {&report.names, &report.sites, &report.stacks, &report.deltas, &report.blocks};
   for (size_t i = 0; i < COUNT_OF(buffers); i++) buffers[i]->used = 0;
   unmute_all_but(python.own_thread());
@@ -36,7 +41,9 @@ EXPORT bool leakline_prepare(FindSymbol find, void *python_library, void *system
   return system_start(find, system_library, start_afresh) && walks_reset() && stacks_reset();
 }
 
-EXPORT void leakline_start(void) {
+EXPORT void leakline_start(const char *const *own_packages) {
+  folders.own_packages = own_packages;
+  high_water_start();
   free_lists_install();
   python_hooks_install();
 #ifdef __linux__
@@ -46,8 +53,13 @@ EXPORT void leakline_start(void) {
   numpy_hook_now();
 }
 
+EXPORT void leakline_record_to(const Destination *destination) { set_destination(destination); }
+
 EXPORT void leakline_stop(void) {
-  __atomic_store_n(&recording, false, __ATOMIC_RELEASE);
+  if (__atomic_exchange_n(&recording, false, __ATOMIC_RELEASE)) {
+    file_young_blocks();
+    high_water_record();
+  }
   python_hooks_recheck_thread();
   python_hooks_withdraw();
   free_lists_uninstall();
@@ -57,11 +69,15 @@ EXPORT void leakline_stop(void) {
 EXPORT void leakline_before_exit(void) { walks_close(); }
 
 EXPORT void leakline_mute(void) {
+  if (recording) cover_tracemalloc();
   mute_thread(python.thread_with_gil());
   python_hooks_recheck_thread();
 }
 
-EXPORT void leakline_unmute(void) { unmute_thread(python.thread_with_gil()); }
+EXPORT void leakline_unmute(void) {
+  unmute_thread(python.thread_with_gil());
+  high_water_after_helper();
+}
 
 EXPORT Report *leakline_report(void) { return &report; }
 EXPORT void leakline_clear(Buffer *buffer) { report_clear(buffer); }
@@ -73,6 +89,7 @@ EXPORT void leakline_report_changes(void) {
   python_hooks_free_spares();
   numpy_hook_now();
   report_changes();
+  high_water_record();
 }
 
 EXPORT void leakline_report_blocks(const int64_t *ids, size_t count, size_t limit) {

@@ -86,22 +86,21 @@ static bool report_totals(uint32_t number) {
   for (Total total = 0; total < TOTAL_KINDS; total++) {
     if (bytes[total]) __atomic_fetch_sub(&stack->bytes[total], bytes[total], __ATOMIC_SEQ_CST);
     if (blocks[total]) __atomic_fetch_sub(&stack->blocks[total], blocks[total], __ATOMIC_SEQ_CST);
+    if (bytes[total]) __atomic_fetch_add(&stack->other_bytes, bytes[total], __ATOMIC_RELAXED);
     stack->reported_blocks += blocks[total];
   }
   return true;
+}
+
+static void report_or_postpone(uint32_t number) {
+  if (!report_totals(number)) __atomic_store_n(&changed_cards[number / STACKS_PER_CARD], CHANGED_FOR_ALL, __ATOMIC_RELAXED);
 }
 
 void report_changes(void) {
   file_young_blocks();
   if (!lock_take(&stacks_lock)) return;
   slots_count_tallies();
-  for (uint32_t card = 0; card <= stacks.highest / STACKS_PER_CARD; card++) {
-    if (!__atomic_load_n(&changed_cards[card], __ATOMIC_RELAXED)) continue;
-    __atomic_store_n(&changed_cards[card], 0, __ATOMIC_SEQ_CST);
-    for (uint32_t number = card * STACKS_PER_CARD; number < (card + 1) * STACKS_PER_CARD; number++) {
-      if (number > 0 && number <= stacks.highest && !report_totals(number)) changed_cards[card] = 1;
-    }
-  }
+  visit_changed_stacks(CHANGED_FOR_REPORT, report_or_postpone);
   lock_release(&stacks_lock);
 }
 

@@ -1,5 +1,6 @@
 #include "mappings.h"
 
+#include "../peak/high_water.h"
 #include "../stacks/walk.h"
 
 /// Only reserved when `stack` is 0.
@@ -56,8 +57,11 @@ static void remove_range(uintptr_t start, uintptr_t end) {
   split_at(start);
   split_at(end);
   size_t first = first_below(end), past = first;
-  for (; past < mapping_count && mappings[past].end > start; past++)
-    count_mapping(&mappings[past], -(int64_t)(mappings[past].end - mappings[past].start), -1);
+  for (; past < mapping_count && mappings[past].end > start; past++) {
+    int64_t size = mappings[past].end - mappings[past].start;
+    count_mapping(&mappings[past], -size, -1);
+    if (mappings[past].stack) gauge_add(-size);
+  }
   if (past == first) return;
   while (past < mapping_count) mappings[first++] = mappings[past++];
   mapping_count = first;
@@ -70,6 +74,7 @@ void mappings_set(uintptr_t start, uintptr_t end, MappingState state) {
   if (state == MAPPING_UNKNOWN || !open_gap(index)) return;
   uint32_t stack = state == MAPPING_USABLE ? charge_calling_thread(end - start) : 0;
   mappings[index] = (Mapping){start, end, stack, TOTAL_NATIVE};
+  if (stack) gauge_add(end - start);
 }
 
 void mappings_protect(uintptr_t start, uintptr_t end, MappingState state) {
@@ -86,8 +91,10 @@ MappingState mappings_state_at(uintptr_t address) { return state_of(mapping_arou
 uint32_t mappings_disown(uintptr_t address) {
   Mapping *mapping = mapping_around(address);
   if (!mapping) return 0;
-  count_mapping(mapping, -(int64_t)(mapping->end - mapping->start), -1);
+  Mapping owned = *mapping;
   mapping->total = TOTAL_NONE;
+  count_mapping(mapping, owned.end - owned.start, 1);
+  count_mapping(&owned, -(int64_t)(owned.end - owned.start), -1);
   return mapping->stack;
 }
 

@@ -29,11 +29,13 @@ __attribute__((noinline)) size_t unfile_block(uintptr_t address, uint32_t *stack
   SmallBlock small = small_take(&pooled_blocks, &pooled_pages, address);
   if (LIKELY(small.stack)) {
     uncount_pooled(small);
+    ungauged_with_gil -= small.size;
     *stack = small.stack;
     return small.size;
   }
   SharedBlock block = shared_remove(address);
   if (block.stack) *stack = block.stack;
+  ungauged_with_gil -= block.size;
   return block.size;
 }
 

@@ -2,10 +2,13 @@
 // Most die within microseconds, so a new one waits in a small cache, and is filed and counted only if it is still
 // alive when its place is needed or a report is made.
 #pragma once
+#include "../peak/high_water.h"
 #include "shards.h"
 
 /// Python's allocator passes larger ones on to malloc.
 enum { LARGEST_POOLED_BLOCK = 512 };
+/// A thread without the GIL that sets a high-water mark sees only the filed blocks.
+enum { LARGEST_YOUNG_BLOCK = 16 << 10 };
 
 typedef struct {
   /// 0 when the place is empty.
@@ -33,7 +36,8 @@ void python_blocks_visit(BlockVisitor visit);
 void python_blocks_reset(void);
 
 INLINE void add_block(uintptr_t address, size_t size, uint32_t stack) {
-  if (UNLIKELY(size > UINT32_MAX)) return file_block(address, size, stack);
+  ungauged_with_gil += size;
+  if (UNLIKELY(size > LARGEST_YOUNG_BLOCK)) return file_block(address, size, stack);
   YoungBlock *place = young_place(address), older = *place;
   *place = (YoungBlock){address, stack, size};
   if (UNLIKELY(older.address)) file_block(older.address, older.size, older.stack);
@@ -43,6 +47,7 @@ INLINE size_t remove_block(uintptr_t address, uint32_t *stack) {
   YoungBlock *place = young_place(address);
   if (place->address != address) return unfile_block(address, stack);
   place->address = 0;
+  ungauged_with_gil -= place->size;
   *stack = place->stack;
   return place->size;
 }

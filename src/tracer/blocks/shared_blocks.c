@@ -121,6 +121,7 @@ uint32_t shared_disown(uintptr_t start, uintptr_t address) {
   uint32_t stack = block.total != TOTAL_PYTHON && address - start < block.size ? block.stack : 0;
   if (stack) {
     block.total = TOTAL_NONE;
+    count_block_as(block, 1);
     count_block_as(shard_put(shard, start, block), -1);
   }
   shard_unlock(shard);

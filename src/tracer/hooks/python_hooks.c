@@ -6,7 +6,6 @@
 #include "shared_hooks.h"
 #include "spare_blocks.h"
 
-enum { DOMAIN_RAW, DOMAIN_MEM, DOMAIN_OBJECT, DOMAINS };
 enum { FRAME_CHUNK = 16 << 10 };
 
 Spares spares[LARGEST_POOLED_BLOCK / SIZE_STEP];
@@ -58,6 +57,7 @@ INLINE uint32_t find_stack(int minor, PyThread *thread) {
 __attribute__((noinline)) static void record_rarer_block(PyThread *thread, void *block, size_t size) {
   prepare_for_object(python.minor, block);
   add_block((uintptr_t)block, size, FOR_THIS_PYTHON(find_stack, thread));
+  gauge_take_if_full(&ungauged_with_gil);
 }
 
 // The hooks end in a jump to one of these for all but the commonest case, and so save few registers.
@@ -70,11 +70,12 @@ __attribute__((noinline)) static void *malloc_for_stack(const Allocator *next, s
   enter_allocator_with_gil();
   void *block = spare_take(size) ?: next->malloc(next->context, with_room_for_class(size));
   leave_allocator_with_gil();
-  if (UNLIKELY(!block)) return NULL;
+  if (UNLIKELY(!block)) return refuse_calling_thread(size), NULL;
   prepare_for_object(python.minor, block);
   // A growing heap hands out the blocks of a size in order.
   __builtin_prefetch(young_place((uintptr_t)block + 2 * with_room_for_class(size)), 1);
   add_block((uintptr_t)block, size, stack);
+  gauge_take_if_full(&ungauged_with_gil);
   return block;
 }
 
@@ -95,6 +96,7 @@ INLINE void *traced_malloc(int minor, const Allocator *next, size_t size) {
   YoungBlock *place = young_place((uintptr_t)block);
   if (UNLIKELY(place->address)) return record_over_older(block, size, stack);
   *place = (YoungBlock){(uintptr_t)block, stack, size};
+  ungauged_with_gil += size;
   return block;
 }
 
@@ -105,6 +107,7 @@ static void *traced_calloc(const Allocator *next, size_t count, size_t size) {
   // Python has made sure that the product does not overflow.
   void *block = next->calloc(next->context, 1, with_room_for_class(count * size));
   if (block) record_rarer_block(thread, block, count * size);
+  else refuse_calling_thread(count * size);
   leave_allocator_with_gil();
   return block;
 }
@@ -122,6 +125,7 @@ static void *traced_realloc(const Allocator *next, void *old, size_t size) {
   void *block = next->realloc(next->context, old, with_room_for_class(size));
   if (block) record_rarer_block(thread, block, size);
   else if (old) add_block((uintptr_t)old, old_size, old_stack);
+  if (!block) refuse_calling_thread(size);
   leave_allocator_with_gil();
   return block;
 }
@@ -133,10 +137,16 @@ __attribute__((noinline)) static void free_unseen(const Allocator *next, void *b
   leave_allocator();
 }
 
+__attribute__((noinline)) static void free_and_gauge(const Allocator *next, void *block) {
+  gauge_take_if_full(&ungauged_with_gil);
+  free_unseen(next, block);
+}
+
 __attribute__((noinline)) static void free_older_block(const Allocator *next, void *block) {
   uint32_t unused;
-  if (may_use_tables()) unfile_block((uintptr_t)block, &unused);
-  free_unseen(next, block);
+  if (!may_use_tables()) return free_unseen(next, block);
+  unfile_block((uintptr_t)block, &unused);
+  free_and_gauge(next, block);
 }
 
 INLINE void traced_free(const Allocator *next, void *block) {
@@ -144,13 +154,13 @@ INLINE void traced_free(const Allocator *next, void *block) {
   YoungBlock *place = young_place((uintptr_t)block);
   if (UNLIKELY(place->address != (uintptr_t)block)) return free_older_block(next, block);
   place->address = 0;
+  ungauged_with_gil -= place->size;
   if (LIKELY(spare_keep(block, place->size))) return;
-  if (UNLIKELY(place->size > LARGEST_POOLED_BLOCK)) return free_unseen(next, block);
+  if (UNLIKELY(place->size > LARGEST_POOLED_BLOCK || ungauged_with_gil < -GAUGE_BATCH)) return free_and_gauge(next, block);
   next->free(next->context, block);
 }
 
 // The hooks keep the wrapped allocator's context, so a thread that calls one half-way through the change is safe.
-#define UNUSED_CONTEXT void *context __attribute__((unused))
 #define DEFINE_MALLOC(minor, name, domain)                                                                             \
   static void *name##_malloc_##minor(UNUSED_CONTEXT, size_t size) { return traced_malloc(minor, &wrapped[domain], size); }
 #define MALLOC_FOR(minor, name) name##_malloc_##minor
@@ -268,12 +278,14 @@ void python_hooks_install(void) {
   python.set_allocator(DOMAIN_OBJECT, HOOKS(object, DOMAIN_OBJECT, FOR_THIS_PYTHON(MALLOC_FOR, object)));
 }
 
+bool is_python_hook(const Allocator *allocator) { return allocator->free == mem_free || allocator->free == object_free; }
+
 void python_hooks_withdraw(void) {
   python_hooks_free_spares();
   largest_spare = 0;
   for (int domain = DOMAIN_MEM; domain < DOMAINS; domain++) {
     Allocator current;
     python.get_allocator(domain, &current);
-    if (current.free == (domain == DOMAIN_MEM ? mem_free : object_free)) python.set_allocator(domain, &wrapped[domain]);
+    if (is_python_hook(&current)) python.set_allocator(domain, &wrapped[domain]);
   }
 }

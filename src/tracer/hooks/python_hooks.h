@@ -2,6 +2,11 @@
 #pragma once
 #include "../system/interpreter.h"
 
+enum { DOMAIN_RAW, DOMAIN_MEM, DOMAIN_OBJECT, DOMAINS };
+#define UNUSED_CONTEXT void *context __attribute__((unused))
+
+/// Whether these are our hooks on DOMAIN_MEM or DOMAIN_OBJECT.
+bool is_python_hook(const Allocator *allocator);
 /// These two need the GIL.
 void python_hooks_install(void);
 /// Removes the costly hooks, for a quick exit, unless the program has put its own on top.

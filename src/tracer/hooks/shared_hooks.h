@@ -1,9 +1,16 @@
 // The bodies of hooks on allocators that may be called without the GIL.
 #pragma once
 #include "../blocks/shared_blocks.h"
+#include "../peak/high_water.h"
 #include "../stacks/walk.h"
 
 INLINE bool is_outermost_call(void) { return __atomic_load_n(&recording, __ATOMIC_ACQUIRE) && !inside_allocator(); }
+
+INLINE SharedBlock forget_shared_block(void *address) {
+  SharedBlock block = shared_remove((uintptr_t)address);
+  gauge_add(-(int64_t)block.size);
+  return block;
+}
 
 // Our entry for a block is often not in the cache, nor is the block. The prefetches let the two waits overlap.
 #define TRACE_ALLOCATION(total, size, call)                                                                            \
@@ -13,6 +20,7 @@ INLINE bool is_outermost_call(void) { return __atomic_load_n(&recording, __ATOMI
     void *block_ = (call);                                                                                             \
     __builtin_prefetch(block_, 1);                                                                                     \
     if (outermost_ && block_) record_for_calling_thread((uintptr_t)block_, (size), (total));                           \
+    if (UNLIKELY(!block_) && outermost_ && (size)) refuse_calling_thread(size);                                        \
     leave_allocator();                                                                                                 \
     block_;                                                                                                            \
   })
@@ -20,7 +28,7 @@ INLINE bool is_outermost_call(void) { return __atomic_load_n(&recording, __ATOMI
 // The old block leaves the table first: once it is freed, another thread may be given its address.
 #define TRACE_REALLOCATION(kind, old, wanted, call)                                                                    \
   ({                                                                                                                   \
-    SharedBlock old_ = (old) && is_outermost_call() ? shared_remove((uintptr_t)(old)) : (SharedBlock){0};              \
+    SharedBlock old_ = (old) && is_outermost_call() ? forget_shared_block(old) : (SharedBlock){0};                     \
     void *moved_ = TRACE_ALLOCATION(kind, wanted, call);                                                               \
     bool stays_ = !moved_ && (wanted) != 0 && old_.stack && old_.total != TOTAL_NONE;                                  \
     if (stays_) record_for_calling_thread((uintptr_t)(old), old_.size, old_.total);                                    \
@@ -30,7 +38,7 @@ INLINE bool is_outermost_call(void) { return __atomic_load_n(&recording, __ATOMI
 #define TRACE_RELEASE(block, call)                                                                                     \
   do {                                                                                                                 \
     __builtin_prefetch((void *)((uintptr_t)(block) - sizeof(size_t)), 1);                                              \
-    if ((block) && is_outermost_call()) shared_remove((uintptr_t)(block));                                             \
+    if ((block) && is_outermost_call()) forget_shared_block(block);                                                    \
     enter_allocator();                                                                                                 \
     (call);                                                                                                            \
     leave_allocator();                                                                                                 \

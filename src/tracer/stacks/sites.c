@@ -54,6 +54,9 @@ static bool contains(const char *text, const char *part) {
 static Origin origin_of(const char *path) {
   if (starts_with(path, folders.helper) || starts_with(path, folders.boot)) return ORIGIN_HELPER;
   if (starts_with(path, "<frozen importlib._bootstrap>")) return ORIGIN_IMPORT_MACHINERY;
+  for (const char *const *part = folders.own_packages; part && *part; part++) {
+    if (contains(path, *part)) return ORIGIN_USER;
+  }
   bool is_installed = contains(path, "site-packages") || contains(path, "dist-packages");
   return is_installed || path[0] == '<' || starts_with(path, folders.standard_library) ? ORIGIN_LIBRARY : ORIGIN_USER;
 }

@@ -13,6 +13,8 @@ typedef enum { ORIGIN_USER, ORIGIN_LIBRARY, ORIGIN_IMPORT_MACHINERY, ORIGIN_HELP
 /// In UTF-8, each with its final separator. The helper keeps them alive.
 typedef struct {
   const char *helper, *boot, *standard_library;
+  /// Parts of paths that are the user's although they are installed. The list ends in NULL.
+  const char *const *own_packages;
 } Folders;
 extern Folders folders;
 

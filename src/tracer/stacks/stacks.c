@@ -1,5 +1,7 @@
 #include "stacks.h"
 
+#include "../peak/high_water.h"
+
 enum { FIRST_COLLECTION = 1 << 16, FOLD_RECURSION_ABOVE = 1 << 14, LONGEST_CYCLE = 64, SHORTCUT_BITS = 14 };
 
 Interner stacks;
@@ -63,7 +65,9 @@ static uint32_t look_up(uint32_t parent, Instruction instruction) {
   Key key = {parent, site, 0};
   uint32_t stack = interner_find(&stacks, key);
   if (!stack && stacks.highest > FOLD_RECURSION_ABOVE) stack = earlier_turn_of_recursion(parent, site);
-  return stack ? stack : interner_add(&stacks, key, sizeof(Stack));
+  if (stack || !(stack = interner_add(&stacks, key, sizeof(Stack)))) return stack;
+  stack_at(stack)->high_water.user_stack = site_origin(site) == ORIGIN_USER ? stack : stack_at(parent)->high_water.user_stack;
+  return stack;
 }
 
 uint32_t stack_below(uint32_t parent, uint64_t position, Instruction instruction) {
@@ -73,6 +77,16 @@ uint32_t stack_below(uint32_t parent, uint64_t position, Instruction instruction
   if (stack != STACK_LOST) *shortcut = (__typeof__(*shortcut)){position ^ stacks_era, parent, stack};
   if (stacks.count >= next_collection) __atomic_store_n(&needs_collecting, true, __ATOMIC_RELAXED);
   return stack;
+}
+
+void visit_changed_stacks(int flag, void (*visit)(uint32_t stack)) {
+  for (uint32_t card = 0; card <= stacks.highest / STACKS_PER_CARD; card++) {
+    if (!(__atomic_load_n(&changed_cards[card], __ATOMIC_RELAXED) & flag)) continue;
+    __atomic_fetch_and(&changed_cards[card], ~flag, __ATOMIC_SEQ_CST);
+    for (uint32_t number = card * STACKS_PER_CARD; number < (card + 1) * STACKS_PER_CARD; number++) {
+      if (number > 0 && number <= stacks.highest) visit(number);
+    }
+  }
 }
 
 bool stacks_need_collecting(void) { return __atomic_load_n(&needs_collecting, __ATOMIC_RELAXED); }
@@ -88,7 +102,7 @@ void stacks_keep(uint32_t number) {
 }
 
 static bool holds_anything(const Stack *stack) {
-  bool holds = stack->record.pinned || stack->reported_blocks;
+  bool holds = stack->record.pinned || stack->reported_blocks || stack->high_water.bytes_seen || bytes_at_high_water(stack);
   for (Total total = 0; total < TOTAL_KINDS; total++) {
     holds |= __atomic_load_n(&stack->blocks[total], __ATOMIC_ACQUIRE) != 0;
     holds |= __atomic_load_n(&stack->bytes[total], __ATOMIC_RELAXED) != 0;

@@ -4,6 +4,7 @@
 #include "../hooks/numpy_buffers.h"
 #include "../blocks/python_blocks.h"
 #include "../blocks/thread_slots.h"
+#include "../peak/high_water.h"
 
 enum { FRAMES_CHECKED_IN_NATIVE_CALL = 8, SHALLOWEST_ANCHOR = 4 };
 
@@ -171,6 +172,7 @@ void record_for_calling_thread(uintptr_t address, size_t size, Total total) {
   uint32_t stack = thread ? FOR_THIS_PYTHON(walk_shared, slot, thread, total) : STACK_EMPTY;
   if (LIKELY(stack != STACK_LOST)) slot_add_block(slot, address, size, total, stack);
   lock_release(&slot->lock);
+  if (LIKELY(stack != STACK_LOST)) gauge_add(size);
 }
 
 uint32_t charge_calling_thread(size_t size) {
@@ -181,6 +183,13 @@ uint32_t charge_calling_thread(size_t size) {
   if (stack != STACK_LOST) count_shared(stack, TOTAL_NATIVE, size, 1);
   lock_release(&slot->lock);
   return stack;
+}
+
+COLD void refuse_calling_thread(size_t size) {
+  // Charged with an empty block meanwhile, so that it is not collected.
+  uint32_t stack = charge_calling_thread(0);
+  high_water_refused(size, stack);
+  if (stack != STACK_LOST) count_shared(stack, TOTAL_NATIVE, 0, -1);
 }
 
 bool walks_reset(void) {

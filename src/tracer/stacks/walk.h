@@ -107,10 +107,12 @@ INLINE bool recall_stack(int minor, PyThread *thread, uint32_t *stack) {
   return true;
 }
 
-/// These two work with or without the GIL.
+/// These three work with or without the GIL.
 void record_for_calling_thread(uintptr_t address, size_t size, Total total);
 /// Counts native memory that the caller keeps track of, and gives the stack.
 uint32_t charge_calling_thread(size_t size);
+/// Records an allocation that failed.
+void refuse_calling_thread(size_t size);
 
 /// With no other thread in the tracer.
 bool walks_reset(void);

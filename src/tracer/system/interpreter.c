@@ -45,6 +45,7 @@ bool interpreter_connect(FindSymbol find, void *library, int minor) {
   FIND(dict_item, "PyDict_GetItemString");
   FIND(capsule_pointer, "PyCapsule_GetPointer");
   FIND(clear_error, "PyErr_Clear");
+  FIND(untrack, "PyTraceMalloc_Untrack");
   if (minor >= 13) {
     FIND(get_reference_tracer, "PyRefTracer_GetTracer");
     FIND(set_reference_tracer, "PyRefTracer_SetTracer");

@@ -95,6 +95,7 @@ typedef struct {
   PyObject *(*dict_item)(PyObject *, const char *);
   void *(*capsule_pointer)(PyObject *, const char *);
   void (*clear_error)(void);
+  int (*untrack)(unsigned domain, uintptr_t block);
 } Python;
 extern Python python;
 

@@ -6,6 +6,7 @@ TableMemory table_memory = {.limit = SIZE_MAX};
 __thread ThreadFlags thread_flags;
 #else
 uintptr_t thread_in_allocator;
+unsigned depth_with_gil;
 #endif
 
 #ifdef _WIN32
@@ -13,13 +14,46 @@ uintptr_t thread_in_allocator;
 static void *(*virtual_alloc)(void *, size_t, uint32_t, uint32_t);
 static int (*virtual_free)(void *, size_t, uint32_t);
 static void (*sleep_milliseconds)(uint32_t);
+static struct {
+  void (*time)(int64_t *);
+  intptr_t (*open)(const void *, uint32_t, uint32_t, void *, uint32_t, uint32_t, void *);
+  int (*write)(intptr_t, const void *, uint32_t, uint32_t *, void *);
+  int (*close)(intptr_t);
+  uint32_t (*get_error)(void);
+  void (*set_error)(uint32_t);
+} kernel;
 
 bool system_start(FindSymbol find, void *library, void (*after_fork)(void)) {
   (void)after_fork;
   virtual_alloc = find(library, "VirtualAlloc");
   virtual_free = find(library, "VirtualFree");
   sleep_milliseconds = find(library, "Sleep");
-  return virtual_alloc && virtual_free && sleep_milliseconds;
+  kernel.time = find(library, "GetSystemTimeAsFileTime");
+  kernel.open = find(library, "CreateFileW");
+  kernel.write = find(library, "WriteFile");
+  kernel.close = find(library, "CloseHandle");
+  kernel.get_error = find(library, "GetLastError");
+  kernel.set_error = find(library, "SetLastError");
+  bool can_append = kernel.open && kernel.write && kernel.close && kernel.get_error && kernel.set_error;
+  return virtual_alloc && virtual_free && sleep_milliseconds && kernel.time && can_append;
+}
+
+int64_t system_time(void) {
+  int64_t tenths_since_1601;
+  kernel.time(&tenths_since_1601);
+  return tenths_since_1601 / 10 - 11644473600000000;
+}
+
+bool system_append(const void *path, const char *data, size_t size) {
+  enum { APPEND_DATA_ONLY = 0x00100084, SHARE_ALL = 7, OPEN_EXISTING = 3 };
+  uint32_t programs_error = kernel.get_error(), written;
+  intptr_t file = kernel.open(path, APPEND_DATA_ONLY, SHARE_ALL, NULL, OPEN_EXISTING, 0, NULL);
+  if (file != -1) {
+    kernel.write(file, data, size, &written, NULL);
+    kernel.close(file);
+  }
+  kernel.set_error(programs_error);
+  return file != -1;
 }
 
 enum { MEM_COMMIT_AND_RESERVE = 0x3000, MEM_RELEASE = 0x8000, PAGE_READWRITE = 4 };
@@ -49,15 +83,19 @@ static struct {
   int (*usleep)(unsigned);
   int (*set_cancel_state)(int, int *);
   int *(*errno_address)(void);
+  int (*clock_gettime)(int, int64_t seconds_and_nanoseconds[2]);
+  int (*open)(const char *, int, ...);
+  intptr_t (*write)(int, const void *, size_t);
+  int (*close)(int);
 } libc;
 static int process_id;
 static void (*reset_child)(void);
 
 #ifdef __APPLE__
-enum { PRIVATE_AND_ANONYMOUS = 0x1002, POPULATE = 0, CANCEL_DISABLED = 0 };
+enum { PRIVATE_AND_ANONYMOUS = 0x1002, POPULATE = 0, CANCEL_DISABLED = 0, APPEND_AND_CLOSE_ON_EXEC = 0x1000009 };
 #define ERRNO_ADDRESS "__error"
 #else
-enum { PRIVATE_AND_ANONYMOUS = 0x22, POPULATE = 0x8000, CANCEL_DISABLED = 1 };
+enum { PRIVATE_AND_ANONYMOUS = 0x22, POPULATE = 0x8000, CANCEL_DISABLED = 1, APPEND_AND_CLOSE_ON_EXEC = 0x80401 };
 #define ERRNO_ADDRESS "__errno_location"
 #endif
 enum { READ_AND_WRITE = 3 };
@@ -75,6 +113,11 @@ bool system_start(FindSymbol find, void *library, void (*after_fork)(void)) {
   libc.usleep = find(library, "usleep");
   libc.set_cancel_state = find(library, "pthread_setcancelstate");
   libc.errno_address = find(library, ERRNO_ADDRESS);
+  libc.clock_gettime = find(library, "clock_gettime");
+  libc.open = find(library, "open");
+  libc.write = find(library, "write");
+  libc.close = find(library, "close");
+  if (!(libc.clock_gettime && libc.open && libc.write && libc.close)) return false;
   // glibc's pthread_atfork is a static wrapper around this.
   int (*at_fork)(void *, void *, void (*)(void), void *) = find(library, "__register_atfork");
   if (!at_fork) at_fork = find(library, "pthread_atfork");
@@ -100,13 +143,32 @@ static void unmap_pages(void *pages, size_t size) {
   leave_allocator();
 }
 
-static void give_way(bool sleep) {
-  int programs_errno = *libc.errno_address(), cancel_state;
-  // A thread can be cancelled in its sleep, which no caller of malloc expects, and it may hold one of our locks.
-  libc.set_cancel_state(CANCEL_DISABLED, &cancel_state);
-  sleep ? libc.usleep(50) : libc.sched_yield();
-  libc.set_cancel_state(cancel_state, &cancel_state);
-  *libc.errno_address() = programs_errno;
+// A thread can be cancelled in a call that may wait, which no caller of malloc expects, and it may hold one of our locks.
+#define UNNOTICED(calls)                                                                                               \
+  do {                                                                                                                 \
+    int programs_errno = *libc.errno_address(), cancel_state;                                                          \
+    libc.set_cancel_state(CANCEL_DISABLED, &cancel_state);                                                             \
+    calls;                                                                                                             \
+    libc.set_cancel_state(cancel_state, &cancel_state);                                                                \
+    *libc.errno_address() = programs_errno;                                                                            \
+  } while (0)
+
+static void give_way(bool sleep) { UNNOTICED(sleep ? libc.usleep(50) : libc.sched_yield()); }
+
+int64_t system_time(void) {
+  enum { WALL_CLOCK = 0 };
+  int64_t time[2] = {0};
+  libc.clock_gettime(WALL_CLOCK, time);
+  return time[0] * 1000000 + time[1] / 1000;
+}
+
+bool system_append(const void *path, const char *data, size_t size) {
+  int file;
+  UNNOTICED(if ((file = libc.open(path, APPEND_AND_CLOSE_ON_EXEC)) >= 0) {
+    libc.write(file, data, size);
+    libc.close(file);
+  });
+  return file >= 0;
 }
 
 static bool is_unreset_child(void) { return libc.getpid() != process_id; }

@@ -31,6 +31,11 @@ bool system_grow(void **pages, size_t *size, size_t wanted);
 /// Sleeps for the shortest time that the system allows.
 void system_nap(void);
 
+/// Microseconds since 1970.
+int64_t system_time(void);
+/// Opens an existing file, appends in one write and closes it. The path is in UTF-16 on Windows. False if it cannot open.
+bool system_append(const void *path, const char *data, size_t size);
+
 typedef struct {
   size_t resident;
   size_t limit;
@@ -71,6 +76,8 @@ typedef struct {
   bool python_ran;
   bool has_sought_slot;
   struct ThreadSlot *slot;
+  /// See high_water.h.
+  int64_t ungauged;
 } ThreadFlags;
 // Any other model may call malloc on a thread's first access.
 extern __thread ThreadFlags thread_flags __attribute__((tls_model("initial-exec")));
@@ -87,13 +94,19 @@ INLINE void leave_allocator_with_gil(void) { leave_allocator(); }
 #else
 // Thread-local storage needs a C library here. With malloc unhooked, one variable for the GIL's holder is enough.
 extern uintptr_t thread_in_allocator;
+extern unsigned depth_with_gil;
 
 INLINE bool inside_allocator(void) { return __atomic_load_n(&thread_in_allocator, __ATOMIC_RELAXED) == this_thread(); }
 INLINE void enter_allocator(void) {}
 INLINE void leave_allocator(void) {}
 INLINE void note_python_ran(void) {}
-INLINE void enter_allocator_with_gil(void) { __atomic_store_n(&thread_in_allocator, this_thread(), __ATOMIC_RELAXED); }
-INLINE void leave_allocator_with_gil(void) { __atomic_store_n(&thread_in_allocator, 0, __ATOMIC_RELAXED); }
+INLINE void enter_allocator_with_gil(void) {
+  depth_with_gil++;
+  __atomic_store_n(&thread_in_allocator, this_thread(), __ATOMIC_RELAXED);
+}
+INLINE void leave_allocator_with_gil(void) {
+  if (--depth_with_gil == 0) __atomic_store_n(&thread_in_allocator, 0, __ATOMIC_RELAXED);
+}
 #endif
 
 typedef struct {

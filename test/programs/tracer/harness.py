@@ -10,6 +10,7 @@ from leakline.engines.engine import NATIVE, PYTHON
 from leakline.engines.stack_table import StackTable
 from leakline.engines.tracemalloc_engine import TracemallocEngine
 from leakline.engines.tracer_engine import TracerEngine
+from leakline.source.source_files import SourceFiles
 
 __all__ = ["NATIVE", "PYTHON", "Ledger", "here", "run"]
 
@@ -19,7 +20,7 @@ class Ledger:
 
     def __init__(self, engine_name="tracer"):
         self._table = StackTable()
-        self.engine = TracerEngine() if engine_name == "tracer" else TracemallocEngine(self._table)
+        self.engine = TracerEngine() if engine_name == "tracer" else TracemallocEngine(self._table, SourceFiles())
         self.forget()
         self.engine.start()
 

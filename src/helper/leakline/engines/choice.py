@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 from ..config import Config
+from ..source.source_files import SourceFiles
 from .engine import Engine
 from .stack_table import StackTable
 from .tracer_support import TracerUnavailable, interpreter_identity, require_known_interpreter
@@ -8,18 +9,18 @@ from .tracer_support import TracerUnavailable, interpreter_identity, require_kno
 
 def choose_engine(config: Config, stacks: StackTable) -> tuple[Engine, str | None]:
     """The engine, not yet started, and why it is not the tracer where that was a fallback."""
-    reason = None
+    reason, files = None, SourceFiles(config.own_packages)
     if config.engine != "tracemalloc":
         try:
-            return _checked_tracer(config), None
+            return _checked_tracer(config, files), None
         except TracerUnavailable as error:
             reason = str(error)
     from .tracemalloc_engine import TracemallocEngine
 
-    return TracemallocEngine(stacks), reason
+    return TracemallocEngine(stacks, files), reason
 
 
-def _checked_tracer(config: Config) -> Engine:
+def _checked_tracer(config: Config, files: SourceFiles) -> Engine:
     require_known_interpreter()
     check = config.self_check
     if not check.get("ok"):
@@ -29,4 +30,4 @@ def _checked_tracer(config: Config) -> Engine:
     # Not at the top, since it needs ctypes.
     from .tracer_engine import TracerEngine
 
-    return TracerEngine()
+    return TracerEngine([text for text, _, is_user in files.rules(()) if is_user])

@@ -25,6 +25,19 @@ class Changes:
         self.deltas: list[int] = []
 
 
+class Outlet:
+    """What it takes to append a process's records to the run with no help from Python."""
+
+    def __init__(self, paths: tuple[str, str], key: str, opening: str, folder: str) -> None:
+        #: The second serves where the first cannot be opened.
+        self.paths = paths
+        self.key = key
+        #: The lines that must come before any record of the process, if they are not yet out.
+        self.opening = opening
+        #: Where relative paths of code start from.
+        self.folder = folder
+
+
 class Engine:
     """Counts the program's live memory by call stack, leaving out the helper's own."""
 
@@ -36,6 +49,9 @@ class Engine:
 
     def stop(self) -> None:
         """Ends the cost of tracing, for good, where that is safe."""
+
+    def record_peaks_to(self, outlet: Outlet) -> None:
+        """Only the tracer does. Call it again in a forked child."""
 
     def caveat(self) -> str | None:
         """A sentence on why the figures are incomplete, once they are."""

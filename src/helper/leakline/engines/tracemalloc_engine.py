@@ -35,9 +35,9 @@ class TracemallocEngine(Engine):
 
     name = "tracemalloc"
 
-    def __init__(self, stacks: StackTable) -> None:
+    def __init__(self, stacks: StackTable, files: SourceFiles) -> None:
         self._stacks = stacks
-        self._files = SourceFiles()
+        self._files = files
         self._residue = Residue()
         # By the traceback's hash, since the tracebacks themselves would take more memory than the program.
         self._stack_by_hash: dict[int, int | None] = {}

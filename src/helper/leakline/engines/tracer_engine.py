@@ -5,16 +5,18 @@ import sys
 from _tracemalloc import get_traceback_limit, is_tracing
 from _tracemalloc import start as start_tracemalloc
 from _tracemalloc import stop as stop_tracemalloc
-from ctypes import PYFUNCTYPE, c_size_t, create_string_buffer, py_object, pythonapi
+from ctypes import PYFUNCTYPE, c_char_p, c_size_t, create_string_buffer, py_object, pythonapi
+from json import dumps
+from os import fsencode
 from struct import pack
 
-from .engine import Changes, Engine
-from .tracer_library import Buffer, shared_library
+from .engine import Changes, Engine, Outlet
+from .tracer_library import Buffer, Destination, keep_for_good, shared_library
 from .tracer_support import TracerUnavailable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Container
+    from typing import Collection, Container, Sequence
 
 # ctypes.string_at would do, but it raises an audit event and stops at 2 GiB.
 _bytes_at = PYFUNCTYPE(py_object, c_size_t, c_size_t)(("PyBytes_FromStringAndSize", pythonapi))
@@ -25,24 +27,34 @@ class TracerEngine(Engine):
 
     name = "tracer"
 
-    def __init__(self) -> None:
+    def __init__(self, own_packages: Sequence[str] = ()) -> None:
+        """`own_packages` are parts of paths that make an installed file the user's."""
         if is_tracing() and len(sys._current_frames()) > 1:
             raise TracerUnavailable("The program already runs tracemalloc, and stopping it would remove the tracer.")
         self.library = shared_library()
         self.traces_native = self.library.traces_native
+        parts = [part.encode("utf-8", "surrogatepass") for part in own_packages]
+        self._own_packages = (c_char_p * (len(parts) + 1))(*parts)
+        keep_for_good(self._own_packages)
 
     def start(self) -> None:
         # Stopping tracemalloc puts back the allocators that it found, so with `-X tracemalloc` we must go underneath.
         frame_limit = get_traceback_limit() if is_tracing() else 0
         if frame_limit:
             stop_tracemalloc()
-        self.library.start()
+        self.library.start(self._own_packages)
         if frame_limit:
             start_tracemalloc(frame_limit)
         atexit.register(self.library.before_exit)
 
     def stop(self) -> None:
         self.library.stop()
+
+    def record_peaks_to(self, outlet: Outlet) -> None:
+        texts = dumps(outlet.key), dumps(outlet.folder), outlet.opening
+        destination = Destination(tuple(map(_system_path, outlet.paths)), *(text.encode("ascii") for text in texts))
+        keep_for_good(destination)
+        self.library.record_to(destination)
 
     def changes(self) -> Changes:
         self.library.report_changes()
@@ -99,6 +111,10 @@ class TracerEngine(Engine):
 
     def _take_numbers(self, buffer: Buffer) -> list[int]:
         return memoryview(self._take(buffer)).cast("q").tolist()
+
+
+def _system_path(path: str) -> bytes:
+    return (path + "\0").encode("utf-16-le", "surrogatepass") if sys.platform == "win32" else fsencode(path)
 
 
 def _known(stack: int) -> int | None:

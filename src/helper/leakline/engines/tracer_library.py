@@ -42,7 +42,11 @@ class TableMemory(Structure):
 
 
 class Folders(Structure):
-    _fields_ = (("helper", c_char_p), ("boot", c_char_p), ("standard_library", c_char_p))
+    _fields_ = (("helper", c_char_p), ("boot", c_char_p), ("standard_library", c_char_p), ("own_packages", c_void_p))
+
+
+class Destination(Structure):
+    _fields_ = (("paths", c_char_p * 2), ("key", c_char_p), ("folder", c_char_p), ("opening", c_char_p))
 
 
 class TracerLibrary:
@@ -50,7 +54,8 @@ class TracerLibrary:
 
     def __init__(self) -> None:
         self._library = _open_library()
-        self.start = self.function("start", None)
+        self.start = self.function("start", None, POINTER(c_char_p))
+        self.record_to = self.function("record_to", None, POINTER(Destination))
         self.stop = self.function("stop", None)
         self.before_exit = self.function("before_exit", None)
         self.mute = self.function("mute", None)
@@ -86,8 +91,12 @@ class TracerLibrary:
         prepare = self.function("prepare", c_bool, c_void_p, c_void_p, c_void_p, c_int, c_void_p)
         if not prepare(self.find_symbol, pythonapi._handle, system._handle, sys.version_info[1], byref(folders)):
             raise TracerUnavailable("The tracer could not attach to this interpreter, or has been attached before.")
-        # The hooks outlive this object, and even the interpreter's shutdown.
-        pythonapi.Py_IncRef(py_object(folders))
+        keep_for_good(folders)
+
+
+def keep_for_good(given: object) -> None:
+    """The hooks outlive our objects, and even the interpreter's shutdown."""
+    pythonapi.Py_IncRef(py_object(given))
 
 
 @lru_cache(maxsize=None)

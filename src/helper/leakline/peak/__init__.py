@@ -1,0 +1,1 @@
+"""How the program ended. The tracer records its peak by itself."""
