@@ -168,7 +168,9 @@ class Matcher:
         asked = 0
         starts = [(first, start) for first in range(_PASSES) for start in range(0, len(objects), _PASSES * _CHUNK)]
         for first, start in starts:
-            if (asked and budget.is_spent()) or (start == 0 and first > 0 and min(map(len, found.values())) >= _CONVINCING):
+            if (asked and budget.is_spent()) or (
+                start == 0 and first > 0 and min(map(len, found.values())) >= _CONVINCING
+            ):
                 break
             chunk = objects[start + first : start + _PASSES * _CHUNK : _PASSES]
             stacks = list(map(stack_of, chunk))

@@ -6,17 +6,27 @@ from ..engines.engine import DEVICE, NATIVE, PYTHON
 from .budget import Budget, affordable_objects
 from .census import census_of
 from .investigation import Investigation
+from .path_fields import PathDescriber
 from .paths import PathFinder, entries_of
 from .subject import Suspect
 from .survey import MODULE, OWN, Survey, find_user_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from ..recording.records import InspectionPaths
     from .census import Census
     from .paths import Path
     from .subject import Subject
 
 _BATCH = 2048
+
+
+class HeldPath:
+    """A path to growing memory. Which object on it grows is for the analysis to say, from `fields`."""
+
+    def __init__(self, path: Path, fields: InspectionPaths) -> None:
+        self.path, self.fields = path, fields
+        self.bytes = 0.0
 
 
 class Holder:
@@ -65,6 +75,21 @@ class Heap:
                 if len(found) >= most:
                     return found
         return found
+
+    def paths_to(self, suspects: list[Suspect]) -> list[HeldPath]:
+        """The paths to the reachable memory of the suspects, the largest first."""
+        investigation = Investigation(self._subject, self._survey, suspects, Budget(self._seconds))
+        describe = PathDescriber(self._subject.engine.stack_of, self._survey.walk.limits)
+        holders: dict[tuple[object, ...], HeldPath] = {}
+        for holding in investigation.holdings:
+            path = holding.path
+            are_new = [investigation.newness.is_new_beside(holding.match.stack, step.object) for step in path.steps]
+            key = (path.text, holding.is_owner, *are_new)
+            if path.root != OWN:
+                holders.setdefault(
+                    key, HeldPath(path, describe(path, holding.is_owner, are_new))
+                ).bytes += holding.bytes
+        return sorted(holders.values(), key=lambda holder: -holder.bytes)
 
     def holders(self, stacks: list[int]) -> list[Holder]:
         """What holds the reachable memory of the stacks, the largest first."""

@@ -36,6 +36,7 @@ MODULE, FRAME, THREAD, TEMPORARY, CONTEXT, ATEXIT, INTERPRETER, NATIVE, GARBAGE,
 
 _EXTRA_SHARE = 0.1
 _COUNTING_BATCH = 256
+_has_gil: Callable[[], bool] = getattr(sys, "_is_gil_enabled", lambda: True)
 _OWN_PACKAGE = __name__.partition(".")[0] + "."
 _CALLBACK_PARTS = ("method", "function", "builtin_function_or_method", "functools.partial", "tuple", "dict")
 
@@ -193,9 +194,12 @@ class Survey:
                 if subject.files.is_own(file):
                     own.append(frame)
                     continue
-                self._frames[frame] = thread
                 root = Root(FRAME if thread == main else THREAD, frame=frame, thread=thread)
                 self.program_is_running |= file in self._user_files
+                if thread != get_ident() and not _has_gil():
+                    # Reading the variables of a frame while it runs can crash Python.
+                    continue
+                self._frames[frame] = thread
                 if file not in self._user_files:
                     others.append(root)
                 elif thread == main:

@@ -7,7 +7,6 @@ for resizing and freeing stay, which keeps every existing trace true.
 from __future__ import annotations
 
 from ..system.c_api import ctypes, python_function
-from .raw_memory import READABLE, words_at
 
 _DOMAINS = (1, 2)  # PYMEM_DOMAIN_MEM and PYMEM_DOMAIN_OBJ
 _CONTEXT, _MALLOC, _CALLOC, _FIELDS = 0, 1, 2, 5
@@ -22,12 +21,16 @@ def _allocator_of(domain: int) -> list[int]:
     return list(fields)
 
 
+def _wrapped_by(hook: list[int]) -> list[int]:
+    return list((ctypes.c_size_t * _FIELDS).from_address(hook[_CONTEXT]))
+
+
 #: As they are before any engine starts.
-_PLAIN = {domain: _allocator_of(domain) for domain in _DOMAINS} if READABLE and _get_allocator else {}
+_PLAIN = {domain: _allocator_of(domain) for domain in _DOMAINS} if _get_allocator else {}
 
 
 class Untraced:
-    """For use while other threads wait, since what they allocated would go uncounted too."""
+    """For use while other threads wait, since what they allocate goes uncounted too. With no GIL they cannot be made to."""
 
     def __init__(self, engine_name: str) -> None:
         self._plain = _PLAIN if engine_name == "tracemalloc" else {}
@@ -37,7 +40,7 @@ class Untraced:
         for domain, plain in self._plain.items():
             hook = _allocator_of(domain)
             # tracemalloc's context is the allocator that it wraps, which must itself need no context.
-            if not plain[_CONTEXT] and hook[_CONTEXT] and words_at(hook[_CONTEXT], _FIELDS) == plain:
+            if not plain[_CONTEXT] and hook[_CONTEXT] and _wrapped_by(hook) == plain:
                 self._hooks[domain] = hook
                 _set(domain, [hook[_CONTEXT], plain[_MALLOC], plain[_CALLOC], *hook[_CALLOC + 1 :]])
 
