@@ -21,7 +21,9 @@ export function addNativeStacksCommand(program: Command): void {
 
 async function nativeStacks(words: string[], options: ProgramOptions & { out?: string }): Promise<void> {
   const { recordNativeStacks } = await import("../runner/service/import");
-  const request = requestFor(words, options);
+  // memray runs it, so even a console script is no more than a script.
+  const { command: script, ...rest } = requestFor(words, options);
+  const request = { ...rest, script };
   let program: StartedProgram | undefined;
   const reserved = options.out === undefined;
   const out = options.out ?? reserveRunFile(request.cwd, words[0] ?? "");

@@ -15,8 +15,8 @@ export interface ProgramOptions {
 export function addProgramOptions(command: Command): Command {
   return (
     command
-      .usage("[options] (SCRIPT | -m MODULE) [ARG...]")
-      .argument("<program...>", "the script or module, then its own arguments")
+      .usage("[options] (SCRIPT | -m MODULE | -- COMMAND) [ARG...]")
+      .argument("<program...>", "the script, module or command, then its own arguments")
       // A flag, so that the module's name is the first operand and all after it passes through.
       .option("-m", "the program is a module, as with `python -m`")
       .option("--python <exe>", "the interpreter (default: a virtual environment, else the one on PATH)")
@@ -31,7 +31,7 @@ export function requestFor([name = "", ...args]: string[], options: ProgramOptio
   const { m, python, engine, step, ownPackage: ownPackages } = options;
   // The Python that the shell would find runs as it would from that shell.
   const activate = python !== undefined;
-  const program = m ? { module: name } : { script: name };
+  const program = m ? { module: name } : { command: name };
   return { ...program, args, cwd: process.cwd(), python, activate, engine, step, ownPackages };
 }
 

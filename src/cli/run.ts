@@ -75,6 +75,7 @@ async function conclude(
   const { reportOnFiles } = await import("../runner/service/report");
   const { printSummary } = await import("./summary");
   const report = await reportOnFiles([runFile]);
+  if (recordingFailure && report.processes.length === 0) return null;
   if (!options.quiet) await printSummary(process.stderr, report, { runFile });
   return recordingFailure ? null : applyGate(report, options);
 }

@@ -11,9 +11,11 @@ export const LaunchRequest = v.object({
   pythonArgs: v.optional(v.array(v.string())),
   /** Whether the interpreter's conda or virtual environment is activated first. By default it is. */
   activate: v.optional(v.boolean()),
-  /** Exactly one of `script` and `module`. */
+  /** Exactly one of `script`, `module` and `command`. */
   script: v.optional(v.string()),
   module: v.optional(v.string()),
+  /** A word as it is typed: a script, or an executable whose every Python process is recorded. */
+  command: v.optional(v.string()),
   args: v.array(v.string()),
   cwd: v.string(),
   /** Read at each launch, and laid over the runner's own environment. */

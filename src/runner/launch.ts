@@ -1,7 +1,6 @@
 // Everything that a recording needs before its program starts.
 import { hostname } from "node:os";
 import { delimiter, join, resolve } from "node:path";
-import type { Command } from "../core/model/run";
 import { UserError } from "../core/user-error";
 import type { LaunchRequest } from "../protocol/launch";
 import type { Invocation } from "./processes/child";
@@ -9,8 +8,8 @@ import { ControlFolder } from "./processes/control-channel";
 import { Spool } from "./processes/spool";
 import { CONFIG_VARIABLE, cacheFolder, type Environment } from "./python/environment";
 import { findGuppy } from "./python/guppy";
-import { type Program, resolveProgram } from "./python/program";
-import { checkTracer, tracerVariables } from "./python/tracer-check";
+import { type Program, type Python, resolveProgram } from "./python/program";
+import { checkTracer, tracerVariables, uncheckedTracerVariables } from "./python/tracer-check";
 import { Journal } from "./store/journal";
 import { refuseIfBeingRecorded } from "./store/recorders";
 import { createRunFile, headerRecord } from "./store/run-file-writer";
@@ -37,7 +36,6 @@ export interface Launch {
   invocation: Invocation;
   /** The same, without the helper. */
   program: Program;
-  command: Command;
   /** Seconds since 1970, as in the header. */
   startedAt: number;
   spool: Spool;
@@ -53,20 +51,9 @@ export async function prepareLaunch(request: LaunchRequest, runFile: string, opt
   const isolating = pythonArgs.find((word) => SKIPS_SITECUSTOMIZE.test(word));
   if (isolating) throw new UserError(`Python's ${isolating} keeps Leakline's helper from loading; leave it out.`);
   const program = await resolveProgram(request, options.distFolder);
-  const { target, interpreter } = program;
-  const { python, cwd, env } = target;
-  const [selfCheck, guppy] = await Promise.all([
-    engine === "tracemalloc" ? undefined : checkTracer(target, interpreter),
-    findGuppy(target, interpreter, request.guppyFolder),
-  ]);
-  if (engine === "tracer" && !selfCheck?.ok) {
-    throw new UserError(
-      `${selfCheck?.reason ?? "The tracer cannot run here."} Choose the tracemalloc engine, or auto.`,
-    );
-  }
-
-  const script = request.script === undefined ? null : resolve(cwd, request.script);
-  const command = { python, script, module: request.module ?? null, args: request.args, cwd };
+  const { command, env, python } = program;
+  const { cwd } = command;
+  const checks = python ? await checkPython(python, request) : leaveChecksToHelpers(request, env, options.distFolder);
   await refuseIfBeingRecorded(runFile);
   const header = { ...headerRecord(command, request.label ?? null), launcher: { host: hostname(), pid: process.pid } };
   const channels = openChannels(runFile, header, options.onNotice);
@@ -74,7 +61,7 @@ export async function prepareLaunch(request: LaunchRequest, runFile: string, opt
   const config = {
     runFile,
     engine,
-    selfCheck,
+    ...checks.settings,
     step: request.step && { ...request.step, file: resolve(cwd, request.step.file) },
     ownPackages: request.ownPackages,
     controlFolder: channels.control.folder,
@@ -82,23 +69,45 @@ export async function prepareLaunch(request: LaunchRequest, runFile: string, opt
     cacheFolder: join(cacheFolder(), "bytecode"),
     launcherPid: process.pid,
     endsWithLauncher: options.endsWithLauncher ?? false,
-    guppy: guppy.ok ? (guppy.folder ?? "") : null,
     debugger: options.debugger,
   };
   const boot = join(options.distFolder, "helper", "boot");
   const invocation = {
-    executable: python,
+    executable: command.python,
     args: [...pythonArgs, ...program.args],
     cwd,
     env: {
       ...PLATFORM_VARIABLES,
       ...env,
-      ...(selfCheck?.ok && tracerVariables(selfCheck, env)),
+      ...checks.variables,
       PYTHONPATH: env.PYTHONPATH ? boot + delimiter + env.PYTHONPATH : boot,
       [CONFIG_VARIABLE]: JSON.stringify(config),
     },
   };
-  return { invocation, program, command, startedAt: header.t, ...channels };
+  return { invocation, program, startedAt: header.t, ...channels };
+}
+
+async function checkPython({ target, interpreter }: Python, { engine, guppyFolder }: LaunchRequest) {
+  const [selfCheck, guppy] = await Promise.all([
+    engine === "tracemalloc" ? undefined : checkTracer(target, interpreter),
+    findGuppy(target, interpreter, guppyFolder),
+  ]);
+  if (engine === "tracer" && !selfCheck?.ok) {
+    throw new UserError(
+      `${selfCheck?.reason ?? "The tracer cannot run here."} Choose the tracemalloc engine, or auto.`,
+    );
+  }
+  return {
+    settings: { selfCheck, guppy: guppy.ok ? (guppy.folder ?? "") : null },
+    variables: selfCheck?.ok ? tracerVariables(selfCheck, target.env) : {},
+  };
+}
+
+function leaveChecksToHelpers({ engine }: LaunchRequest, env: Environment, distFolder: string) {
+  return {
+    settings: { probedFor: "" },
+    variables: engine === "tracemalloc" ? {} : uncheckedTracerVariables(distFolder, env),
+  };
 }
 
 /** The run file comes last, so that an earlier run is not replaced by one that cannot start. */

@@ -14,6 +14,8 @@ import { now } from "./store/run-file-writer";
 
 const INSPECT_LIMITS = { pickUpMs: 30_000, answerMs: 120_000 };
 const FINISH_LIMITS = { pickUpMs: 3000, answerMs: 30_000 };
+const NO_PYTHON =
+  "no Python ran that Leakline can follow (CPython 3.8 or later, without -I, -E or -S, inheriting the environment)";
 
 export interface Supervision {
   /** Settles once the run file is whole. */
@@ -43,7 +45,7 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
     new UsageWatcher(
       table,
       tree,
-      () => spool.mainPid(),
+      () => spool.mainPids(),
       (records) => journal.append(records),
     );
   let cancelling: Promise<void> | undefined;
@@ -68,11 +70,14 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
     over = true;
     await cancelling;
     const ending = { ...status, cancelled: cancelling !== undefined };
+    // A Python that fails may do so before the helper starts, and then says why itself.
+    const mustHaveRun = launch.program.python ? status.code === 0 : status.code !== null;
+    const wasSilent = mustHaveRun && !journal.hasHelpersRecords;
     journal.append(watcher?.stop() ?? []);
-    const { runFile, failure } = journal.finish(t, ending);
+    const { runFile, failure } = journal.finish(t, ending, wasSilent ? NO_PYTHON : null);
     launch.close();
     const exit = { time: t - launch.startedAt, ...ending };
-    const startFailure = await explainStartFailure(launch.program, launch.command, exit);
+    const startFailure = await explainStartFailure(launch.program, exit);
     return { exit, runFile, startFailure, recordingFailure: failure };
   });
 

@@ -4,9 +4,8 @@ import { once } from "node:events";
 import { chmodSync, readdirSync, readFileSync, renameSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect, it } from "vitest";
-import { CLI, execute, leakline, ROOT, reportOf, scratch } from "../support/cli";
-import { defaultPython } from "../support/environments";
-import { eventually, killWhenTestEnds, LEAKING, watchOutput } from "./running";
+import { execute, leakline, reportOf, scratch } from "../support/cli";
+import { eventually, killWhenTestEnds, LAUNCHERS, LEAKING, watchOutput } from "./running";
 
 /** Leaks, and waits half-way for a line of input. */
 const PAUSING = `import time
@@ -18,10 +17,6 @@ for step in range(600):
         print("half-way", flush=True)
         input()
 `;
-const LAUNCHERS = {
-  "leakline run": [process.execPath, CLI, "run", "--python", defaultPython],
-  "leakline.pyz": [defaultPython, join(ROOT, "dist/leakline.pyz")],
-};
 
 async function expectWholeLeak(runFile: string) {
   const report = await reportOf(runFile);

@@ -4,8 +4,14 @@ import { once } from "node:events";
 import { join } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { isRunning } from "../../src/runner/processes/process-table";
-import { CLI, scratch } from "../support/cli";
+import { CLI, ROOT, scratch } from "../support/cli";
 import { defaultPython } from "../support/environments";
+
+/** The two ways to record from a shell. */
+export const LAUNCHERS = {
+  "leakline run": [process.execPath, CLI, "run"],
+  "leakline.pyz": [defaultPython, join(ROOT, "dist/leakline.pyz")],
+};
 
 export function eventually<Result>(check: () => Result | Promise<Result>): Promise<Result> {
   return vi.waitFor(check, { timeout: 120_000, interval: 20 });

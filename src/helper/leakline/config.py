@@ -3,11 +3,8 @@
 from __future__ import annotations
 
 import json
-from os import getpid
+from os import environ, getpid, mkdir
 from os.path import join
-
-from .system.file_access import read_file, replace_file
-from .system.liveness import is_running
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -18,12 +15,15 @@ VARIABLE = "LEAKLINE_CONFIG"
 
 class Config:
     def __init__(self, fields: dict[str, Any]) -> None:
+        self._fields = fields
         #: An absolute path. The launcher has written the header.
         self.run_file: str = fields["runFile"]
         #: "auto", "tracer" or "tracemalloc".
         self.engine: str = fields.get("engine", "auto")
         #: What `engines.self_check` said about the launcher's interpreter.
         self.self_check: dict[str, Any] = fields.get("selfCheck") or {}
+        #: Under a command, the Python that `self_check` and `guppy` are about; any other probes itself. Else None.
+        self.probed_for: str | None = fields.get("probedFor")
         step = fields.get("step")
         self.step: tuple[str, int] | None = (step["file"], step["line"]) if step else None
         #: Installed packages that count as the user's own code, by the name that imports them.
@@ -43,22 +43,26 @@ class Config:
         #: The debugger's settings, or None when it is not attached.
         self.debugger: dict[str, Any] | None = fields.get("debugger")
 
+    def changed(self, **fields: object) -> Config:
+        """For this process and, through the environment, for those that it starts."""
+        self._fields.update(fields)
+        environ[VARIABLE] = json.dumps(self._fields)
+        return Config(self._fields)
+
     def is_main_process(self) -> bool:
         """
-        The first Python to ask is, until it ends. Its parent says nothing: that may be a terminal, a version
-        manager's shim or, on Windows, a virtual environment's redirector.
+        Whether no other recorded Python started this one. Its parent says nothing: that may be a terminal, a shell, a
+        version manager's shim or, on Windows, a virtual environment's redirector.
         """
         if self.spool_folder is None:
             return True
-        path = join(self.spool_folder, "main")
-        holder = int(read_file(path) or 0)
-        if holder and is_running(holder):
-            return holder == getpid()
-        try:
-            replace_file(path, str(getpid()).encode())
-        except OSError:
-            return False  # The launcher has ended, or runs on another host.
-        return True
+        if "mainPid" not in self._fields:
+            self.changed(mainPid=getpid())
+            try:
+                mkdir(join(self.spool_folder, f"{getpid()}.main"))
+            except OSError:
+                pass  # The launcher has ended, or runs on another host.
+        return bool(self._fields["mainPid"] == getpid())
 
     @classmethod
     def parse(cls, text: str) -> Config:

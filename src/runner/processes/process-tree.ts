@@ -10,7 +10,7 @@ export class ProcessTree {
   /** `marker` is in the environment of this run's processes alone. It finds one orphaned between two looks. */
   constructor(
     private readonly table: ProcessTable,
-    private readonly rootPid: number,
+    readonly rootPid: number,
     private readonly marker: string,
   ) {}
 

@@ -1,7 +1,7 @@
 // The folder that the program's processes write to, even after one has changed its user, as gunicorn's workers do.
 // Any account may write there, but only one that knows the path: its last part is random, lies in a folder that
 // cannot be listed, and is told through the environment alone. helper/leakline/standalone/spool.py is its twin.
-import { chmodSync, mkdirSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
+import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { UserError } from "../../core/user-error";
@@ -19,13 +19,9 @@ export class Spool {
     if (process.geteuid?.() === 0) chmodSync(dirname(this.folder), 0o711);
   }
 
-  /** Null until a helper has started. */
-  mainPid(): number | null {
-    try {
-      return Number(readFileSync(join(this.folder, "main"), "utf8"));
-    } catch {
-      return null;
-    }
+  /** The Pythons so far that no other Python started. */
+  mainPids(): number[] {
+    return this.names().flatMap((name) => (name.endsWith(".main") ? Number.parseInt(name, 10) : []));
   }
 
   /** The processes whose records are not getting out, each with an errno's name or an exception's. */

@@ -19,12 +19,13 @@ export class UsageWatcher {
   private readonly startedAt = now();
   private timer: NodeJS.Timeout;
   private stopped = false;
+  private followed = new Set<number>();
   private sharedPages = { readAt: 0, cost: 0, members: "" };
 
   constructor(
     private readonly table: ProcessTable,
     private readonly tree: ProcessTree,
-    private readonly mainPid: () => number | null,
+    private readonly mainPids: () => number[],
     private readonly write: (records: RunRecord[]) => void,
   ) {
     this.timer = setTimeout(() => this.look(), FIRST_LOOK_SECONDS * 1000);
@@ -39,7 +40,7 @@ export class UsageWatcher {
 
   private async look(): Promise<void> {
     const began = processorSeconds();
-    const members = withoutStarters(await this.tree.refresh(), this.mainPid());
+    const members = this.withoutStarters(await this.tree.refresh());
     const listing = processorSeconds() - began;
     const shared = await this.readSharedPages(members);
     const reading = processorSeconds();
@@ -59,6 +60,20 @@ export class UsageWatcher {
     this.timer = setTimeout(() => this.look(), Math.max(usual, Math.min(cost / LOOK_SHARE, 10)) * 1000);
   }
 
+  /** The main Pythons and what they started. A shim's shells, or a command's other tools, are not the program. */
+  private withoutStarters(members: ProcessEntry[]): ProcessEntry[] {
+    const live = new Set(members.map(({ pid }) => pid));
+    const known = new Set([...this.mainPids(), ...this.followed]);
+    // Parents come before their children.
+    for (const { pid, parentPid } of members) {
+      const isOrphan = pid !== this.tree.rootPid && !live.has(parentPid);
+      if (isOrphan || known.has(parentPid)) known.add(pid);
+    }
+    const program = members.filter(({ pid }) => known.has(pid));
+    this.followed = new Set(program.map(({ pid }) => pid));
+    return program;
+  }
+
   /** Of all members or of none: a fork or an exit changes every sharer's part. A lone process shares nothing. */
   private async readSharedPages(members: ProcessEntry[]): Promise<Map<number, SharedPages>> {
     const shared = new Map<number, SharedPages>();
@@ -74,15 +89,6 @@ export class UsageWatcher {
     this.sharedPages = { readAt: now(), cost: processorSeconds() - began, members: pids.join() };
     return shared;
   }
-}
-
-/** A version manager's shim is a shell script. What runs before the main Python, or above it, is not the program. */
-function withoutStarters(members: ProcessEntry[], mainPid: number | null): ProcessEntry[] {
-  if (mainPid === null) return [];
-  const program = new Map(members.map((member) => [member.pid, member]));
-  let starter = program.get(program.get(mainPid)?.parentPid ?? -1);
-  for (; starter; starter = program.get(starter.parentPid)) program.delete(starter.pid);
-  return [...program.values()];
 }
 
 /** Unlike the clock, this does not count waiting for a core on a busy machine. */

@@ -40,11 +40,16 @@ export async function findPython(folder: string, env: Environment = environmentW
 /** `python` is a path, a name on PATH or an environment's folder. Links are kept: they are what makes a venv. */
 export function locatePython(python: string, cwd: string, env: Environment): string {
   const path = resolve(cwd, python);
-  const direct = /[\\/]/.test(python) ? [path, ...(WINDOWS ? [`${path}.exe`] : [])] : onPath(python, env);
-  const found = [...direct, ...pythonsIn(path)].find(isExecutable);
+  const found = findExecutable(python, cwd, env) ?? pythonsIn(path).find(isExecutable);
   if (found) return found;
   const fault = existsSync(path) ? "is not a program that can be run" : "was not found";
   throw new UserError(`The Python interpreter ${python} ${fault}; name another ${HOW_TO_CHOOSE}.`);
+}
+
+/** `name` is a path, or a name on PATH. */
+export function findExecutable(name: string, cwd: string, env: Environment): string | undefined {
+  const path = resolve(cwd, name);
+  return (/[\\/]/.test(name) ? [path, ...(WINDOWS ? [`${path}.exe`] : [])] : onPath(name, env)).find(isExecutable);
 }
 
 /** Throws a UserError for an interpreter that Leakline cannot record. */

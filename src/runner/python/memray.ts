@@ -27,7 +27,9 @@ export interface NativeStacksOptions {
 }
 
 export async function recordNativeStacks(request: LaunchRequest, options: NativeStacksOptions): Promise<void> {
-  const { target, interpreter, args } = await resolveProgram(request, options.distFolder);
+  const program = await resolveProgram(request, options.distFolder);
+  if (!program.python) throw new UserError("memray cannot follow a command; name a script or a module.");
+  const { target, interpreter } = program.python;
   const { python, cwd, env } = target;
   await requireMemray(target);
   await refuseIfBeingRecorded(options.out);
@@ -36,7 +38,7 @@ export async function recordNativeStacks(request: LaunchRequest, options: Native
   const folder = await mkdtemp(join(tmpdir(), "leakline-memray-"));
   try {
     const flags = ["--quiet", "--native", "--follow-fork", "--no-compress", "--output", join(folder, "capture")];
-    const underMemray = [...(request.pythonArgs ?? []), "-m", "memray", "run", ...flags, ...args];
+    const underMemray = [...(request.pythonArgs ?? []), "-m", "memray", "run", ...flags, ...program.args];
     const started = startChild({ executable: python, args: underMemray, cwd, env }, options.console);
     options.onStart?.(started);
     const status = await untilEnded(started, folder, options.signal);
@@ -46,7 +48,7 @@ export async function recordNativeStacks(request: LaunchRequest, options: Native
     if (captures.length === 0) throw new UserError("memray recorded nothing; the program's output says why.");
     const evidence = memrayToEvidence(captures);
     if (status.code) evidence.notes.push(`The program ended with exit status ${status.code}.`);
-    const label = `${baseName(request.script ?? request.module ?? "")} with native stacks`;
+    const label = `${baseName(program.command.script ?? request.module ?? "")} with native stacks`;
     writeEvidence(evidence, options.out, label, { workspaceFolders: [cwd], libraryRoots: interpreter.libraryRoots });
   } catch (error) {
     await rm(options.out, { force: true });

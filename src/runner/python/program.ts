@@ -1,42 +1,77 @@
-// From a request to the interpreter, variables and arguments that run its program, before Leakline adds its own.
+// From a request to the executable, variables and arguments that run its program, before Leakline adds its own.
 import { accessSync, constants, statSync } from "node:fs";
 import { resolve } from "node:path";
+import type { Command } from "../../core/model/run";
 import { UserError } from "../../core/user-error";
 import type { LaunchRequest } from "../../protocol/launch";
 import { reasonFor } from "../store/file-errors";
 import { activate } from "./activation";
+import { executableFor, isConsoleScript } from "./command";
 import { readEnvFile } from "./env-file";
-import { environmentWith } from "./environment";
+import { type Environment, environmentWith } from "./environment";
 import { describeInterpreter, findPython, type Interpreter, locatePython } from "./interpreter";
 import type { ProbeTarget } from "./probe";
 
 export interface Program {
+  /** As the run file names it. */
+  command: Command;
+  /** For `command.python`: the script or module, if there is one, and the arguments. */
+  args: string[];
+  env: Environment;
+  /** Null for a command, whose Pythons are not known before they start. */
+  python: Python | null;
+}
+
+export interface Python {
   target: ProbeTarget;
   interpreter: Interpreter;
-  /** The script or module, and its arguments. */
-  args: string[];
 }
 
 /** Throws UserError. */
 export async function resolveProgram(request: LaunchRequest, distFolder: string): Promise<Program> {
+  const { command: word, args } = request;
   const cwd = resolve(request.cwd);
-  const args = [...programArguments(request, cwd), ...request.args];
+  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new UserError(`The working folder ${cwd} does not exist; create it, or choose another.`);
+  }
   const chosen = { ...(request.envFile && readEnvFile(request.envFile)), ...request.env };
+  const named = request.python ? await choosePython(request, chosen, distFolder) : null;
+  const env = named?.target.env ?? environmentWith(chosen);
+
+  let { script } = request;
+  if (word !== undefined) {
+    const executable = named && /^python3?$/.test(word) ? named.target.python : executableFor(word, cwd, env);
+    if (executable && !(named && isConsoleScript(executable))) {
+      return { command: { python: executable, script: null, module: null, args, cwd }, args, env, python: null };
+    }
+    script = executable ?? word;
+  }
+  const { module } = request;
+  const program = programArguments(script, module, cwd);
+  const python = named ?? (await choosePython(request, chosen, distFolder));
+  const { target } = python;
+  return {
+    command: { python: target.python, script: script ? resolve(cwd, script) : null, module: module ?? null, args, cwd },
+    args: [...program, ...args],
+    env: target.env,
+    python,
+  };
+}
+
+async function choosePython(request: LaunchRequest, chosen: LaunchRequest["env"], distFolder: string): Promise<Python> {
+  const cwd = resolve(request.cwd);
   const env = environmentWith(chosen);
   const python = request.python ? locatePython(request.python, cwd, env) : await findPython(cwd, env);
   const target = { python, distFolder, cwd, env };
   const interpreter = await describeInterpreter(target);
-  if (request.activate === false) return { target, interpreter, args };
+  if (request.activate === false) return { target, interpreter };
   // What the user chose wins over activation, but the environment's folders stay at the front of PATH.
   const activated = await activate(target, interpreter.prefix);
   const final = environmentWith({ ...chosen, PATH: activated.PATH ?? null }, activated);
-  return { target: { ...target, env: final }, interpreter, args };
+  return { target: { ...target, env: final }, interpreter };
 }
 
-function programArguments({ script, module }: LaunchRequest, cwd: string): string[] {
-  if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
-    throw new UserError(`The working folder ${cwd} does not exist; create it, or choose another.`);
-  }
+function programArguments(script: string | undefined, module: string | undefined, cwd: string): string[] {
   if (module && script === undefined) return ["-m", module];
   if (!script || module !== undefined) throw new UserError("Name one program to profile: a script, or a module.");
   try {

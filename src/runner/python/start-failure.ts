@@ -1,5 +1,5 @@
 import * as v from "valibot";
-import type { Command, Exit } from "../../core/model/run";
+import type { Exit } from "../../core/model/run";
 import { runProbe } from "./probe";
 import type { Program } from "./program";
 
@@ -12,16 +12,18 @@ const StartFault = v.variant("fault", [
  * A sentence with the cause and the cure if the program never started, else null.
  * Asked after a failure, so that a sound program does not pay for the check.
  */
-export async function explainStartFailure(program: Program, command: Command, exit: Exit): Promise<string | null> {
+export async function explainStartFailure(program: Program, exit: Exit): Promise<string | null> {
+  if (!program.python) return null;
+  const { target, interpreter } = program.python;
   // Python's status for both faults is 1. Of a process that someone else started, it may be unknown.
   if (exit.cancelled || exit.signal !== null || (exit.code ?? 1) !== 1) return null;
-  const { script, module, python } = command;
-  const outcome = await runProbe(program.target, "start_check", script ? ["script", script] : ["module", `${module}`]);
+  const { script, module, python } = program.command;
+  const outcome = await runProbe(target, "start_check", script ? ["script", script] : ["module", `${module}`]);
   if (!("answer" in outcome) || !v.is(StartFault, outcome.answer)) return null;
   const { answer } = outcome;
   if (answer.fault === "no module") {
     return `${python} has no module named ${module}; install it there, or choose the interpreter that has it.`;
   }
   const place = answer.line ? `${script}:${answer.line}` : script;
-  return `${place} has a syntax error for Python ${program.interpreter.version} (${answer.message}); mend it and run again.`;
+  return `${place} has a syntax error for Python ${interpreter.version} (${answer.message}); mend it and run again.`;
 }

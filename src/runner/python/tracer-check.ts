@@ -1,4 +1,4 @@
-import { readdirSync } from "node:fs";
+import { existsSync, readdirSync } from "node:fs";
 import { join } from "node:path";
 import * as v from "valibot";
 import type { Environment } from "./environment";
@@ -38,6 +38,14 @@ export function tracerVariables(check: TracerCheck, env: Environment): Environme
   const variables = { ...check.environment };
   if (variables.LD_PRELOAD && env.LD_PRELOAD) variables.LD_PRELOAD += `:${env.LD_PRELOAD}`;
   return variables;
+}
+
+/** For a command, whose Pythons check the tracer themselves once they have started, too late to preload it. */
+export function uncheckedTracerVariables(distFolder: string, env: Environment): Environment {
+  const library = join(distFolder, "tracer", `linux-${process.arch}.so`);
+  // LD_PRELOAD splits at spaces and colons, and expands `$`.
+  const isPreloadable = process.platform === "linux" && !/[\s:$]/.test(library) && existsSync(library);
+  return isPreloadable ? tracerVariables({ ok: true, environment: { LD_PRELOAD: library } }, env) : {};
 }
 
 function listTree(folder: string): string[] {

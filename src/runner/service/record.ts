@@ -6,7 +6,6 @@ import { type Launch, type LaunchOptions, prepareLaunch } from "../launch";
 import { type ChildConsole, startChild } from "../processes/child";
 import type { ControlChannel } from "../processes/control-channel";
 import { startInTerminal, type TerminalConsole } from "../processes/terminal";
-import type { Interpreter } from "../python/interpreter";
 import { reserveRunFile } from "../store/run-file-writer";
 import { type Supervision, supervise } from "../supervision";
 
@@ -24,25 +23,24 @@ export interface RecordOptions extends LaunchOptions {
 export interface Recording extends Supervision {
   pid: number;
   runFile: string;
-  interpreter: Interpreter;
   control: ControlChannel;
 }
 
 /** Settles once the program has started. Throws UserError. */
 export async function record(request: LaunchRequest, options: RecordOptions): Promise<Recording> {
   const { out, console, distFolder } = options;
-  const name = request.label?.replace(/[\\/]/g, "_") ?? request.script ?? request.module ?? "";
+  const name = request.label?.replace(/[\\/]/g, "_") ?? request.script ?? request.module ?? request.command ?? "";
   const runFile = resolve(typeof out === "string" ? out : reserveRunFile(out.folder, name));
   let launch: Launch | undefined;
   try {
     launch = await prepareLaunch(request, runFile, options);
-    const { invocation, control, program } = launch;
+    const { invocation, control } = launch;
     options.beforeStart?.();
     const started =
       console.kind === "terminal"
         ? await startInTerminal(invocation, console, { folder: control.folder, distFolder })
         : startChild(invocation, console);
-    return { ...supervise(launch, started), pid: started.pid, runFile, interpreter: program.interpreter, control };
+    return { ...supervise(launch, started), pid: started.pid, runFile, control };
   } catch (error) {
     launch?.close();
     removeIfEmpty(runFile);

@@ -49,6 +49,10 @@ export class Journal {
     }, COPY_INTERVAL_MS).unref();
   }
 
+  get hasHelpersRecords(): boolean {
+    return fstatSync(this.file).size > this.ownBytes;
+  }
+
   append(records: readonly RunRecord[]): void {
     if (records.length === 0) return;
     const bytes = Buffer.from(encodeRecords(records));
@@ -72,9 +76,12 @@ export class Journal {
   }
 
   /** Writes the `exit` record. Gives where the run is, and a sentence if the recording failed. */
-  finish(t: number, ending: Omit<Exit, "time">): { runFile: string; failure: string | null } {
-    const wasSilent = ending.code === 0 && fstatSync(this.file).size === this.ownBytes;
-    const lost = this.lostRecords() ?? (wasSilent ? "the program's Python did not load Leakline's helper" : null);
+  finish(
+    t: number,
+    ending: Omit<Exit, "time">,
+    knownCause: string | null,
+  ): { runFile: string; failure: string | null } {
+    const lost = this.lostRecords() ?? knownCause;
     this.append([{ type: "exit", t, ...ending, failure: lost ?? undefined }]);
     this.updateCopy(true);
     // From here on, a process that outlives the program appends to the run file itself.

@@ -32,7 +32,7 @@ class Attachment:
         self.name = path.name
         self._path = path
         path.write_bytes(b"")
-        self._watcher = UsageWatcher(os.getpid(), self._append)
+        self._watcher = UsageWatcher(os.getpid(), self._append, lambda: {os.getpid()})
         self._session = start_session(Config(settings))
         self._session.pollers.append(self._watcher.poll)
 

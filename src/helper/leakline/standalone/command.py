@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import NoReturn
 
 from ..config import VARIABLE
+from ..interpreter_checks import interpreter_key
 from . import run_file
 from .journal import Journal
 from .options import Options, parse_options
@@ -25,6 +26,9 @@ from .user_error import UserError
 #: As Python's own, for a bad option or a missing script.
 USER_ERROR = 2
 TICK_SECONDS = 0.05
+NO_PYTHON = (
+    "no Python ran that Leakline can follow (CPython 3.8 or later, without -I, -E or -S, inheriting the environment)"
+)
 #: Once a second thread has run, as ours does, a forked child would abort on first using an Objective-C class.
 PLATFORM_VARIABLES = {"OBJC_DISABLE_INITIALIZE_FORK_SAFETY": "YES"} if sys.platform == "darwin" else {}
 
@@ -48,21 +52,27 @@ def _record(archive: str, words: list[str]) -> int:
         raise UserError("Python's -I, -E and -S keep the helper from loading; start leakline.pyz without them.")
     folder = unpack(archive)
     settings = probe_settings(folder, options.engine)
-    path = run_file.choose_path(options.out, options.module or Path(options.script or "").stem or "run")
+    path = run_file.choose_path(
+        options.out, options.module or Path(options.script or options.executable or "").stem or "run"
+    )
     script = options.script and os.path.abspath(options.script)
-    journal = Journal(path, run_file.header(release, script, options.module, options.args), _say)
+    journal = Journal(path, run_file.header(release, script, options.module, options.args, options.executable), _say)
 
     # config.py describes these.
     settings.update(runFile=str(path), spoolFolder=str(journal.spool.folder), cacheFolder=str(folder / "bytecode"))
     settings.update(launcherPid=os.getpid(), step=options.step, ownPackages=options.own_package)
+    settings.update(probedFor=interpreter_key() if options.executable else None)
     search_path = os.pathsep.join(filter(None, [str(folder / "helper" / "boot"), os.environ.get("PYTHONPATH")]))
     added = {**tracer_variables(settings), "PYTHONPATH": search_path, VARIABLE: json.dumps(settings)}
-    ending = None
+    ending, known_cause = None, None
     try:
         status = _supervise(_command_line(options), {**PLATFORM_VARIABLES, **os.environ, **added}, journal)
         ending = {"code": None, "signal": _signal_name(-status)} if status < 0 else {"code": status}
+        # A Python that fails may do so before the helper starts, and then says why itself.
+        if (status >= 0 if options.executable else status == 0) and not journal.has_helpers_records():
+            known_cause = NO_PYTHON
     finally:
-        path = journal.finish(ending)
+        path = journal.finish(ending, known_cause)
     if not options.quiet:
         with contextlib.suppress(OSError):
             print(f"Leakline recorded {path}. Open it in VS Code, or with `leakline report`.", file=sys.stderr)
@@ -75,7 +85,9 @@ def _say(message: str) -> None:
 
 
 def _command_line(options: Options) -> list[str]:
-    """With the flags that this Python was given, such as -O, -W and -X."""
+    """A script gets the flags that this Python was given, such as -O, -W and -X."""
+    if options.executable:
+        return [options.executable, *options.args]
     flags: list[str] = subprocess._args_from_interpreter_flags()  # type: ignore[attr-defined]
     if getattr(sys.stdout, "write_through", False):
         flags.append("-u")
@@ -86,8 +98,11 @@ def _command_line(options: Options) -> list[str]:
 def _supervise(command: list[str], environment: dict[str, str], journal: Journal) -> int:
     with contextlib.closing(SignalRelay()) as signals:
         # MPI launchers talk to a rank through a descriptor that it inherits.
-        program = subprocess.Popen(command, env=environment, close_fds=False)
-        watcher = UsageWatcher(program.pid, journal.append)
+        try:
+            program = subprocess.Popen(command, env=environment, close_fds=False)
+        except OSError as error:
+            raise UserError(f"Cannot run {command[0]}: {error.strerror}; check that it runs in a terminal.") from None
+        watcher = UsageWatcher(program.pid, journal.append, journal.spool.main_pids)
         while program.returncode is None:
             with contextlib.suppress(subprocess.TimeoutExpired):
                 program.wait(TICK_SECONDS)

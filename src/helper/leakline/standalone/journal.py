@@ -35,12 +35,16 @@ class Journal:
             run_file.create(path, header)
             self._opened = opened.pop_all()
         self._header = header
+        self._own_bytes = len(header)
         self._notify = notify
         self._copy = RunFileCopy(path, self._file, header, len(header), notify)
         self._told: set[str] = set()
         self._checked_at = 0.0
         self._write_fault: str | None = None
         self._copy_fault: str | None = None
+
+    def has_helpers_records(self) -> bool:
+        return os.fstat(self._file.fileno()).st_size > self._own_bytes
 
     def append(self, records: list[dict[str, Any]]) -> None:
         self.append_lines(b"".join(map(run_file.encode, records)))
@@ -50,7 +54,9 @@ class Journal:
         unwritten = bytearray(lines and b"\n" + lines)
         try:
             while unwritten:
-                del unwritten[: self._file.write(unwritten)]
+                written = self._file.write(unwritten)
+                del unwritten[:written]
+                self._own_bytes += written
                 self._write_fault = None
         except OSError as error:
             self._write_fault = error.strerror
@@ -66,10 +72,10 @@ class Journal:
             self._told.add(fault)
             self._notify(f"The recording cannot be written: {fault}. The program goes on.")
 
-    def finish(self, ending: dict[str, Any] | None) -> Path:
+    def finish(self, ending: dict[str, Any] | None, known_cause: str | None = None) -> Path:
         """Writes the `exit` record, if the ending is known. Tells of a failure, and gives where the run is."""
         with self._opened:
-            lost = self.spool.failure() or self._write_fault
+            lost = self.spool.failure() or self._write_fault or known_cause
             if ending is not None:
                 self.append([{"type": "exit", "t": time.time(), **ending, **({"failure": lost} if lost else {})}])
             self._update_copy(last=True)

@@ -6,6 +6,7 @@ import argparse
 import os
 from typing import Any, NoReturn
 
+from .program import executable_for
 from .user_error import UserError
 
 ENGINES = ("auto", "tracer", "tracemalloc")
@@ -18,9 +19,10 @@ class Options(argparse.Namespace):
     step: dict[str, Any] | None
     own_package: list[str]
     quiet: bool
-    #: Exactly one of the two is set.
+    #: Exactly one of the three is set.
     script: str | None = None
     module: str | None = None
+    executable: str | None = None
     args: list[str]
 
 
@@ -32,7 +34,7 @@ class Parser(argparse.ArgumentParser):
 def parse_options(words: list[str], release: str) -> Options:
     parser = Parser(
         prog="python leakline.pyz",
-        usage="%(prog)s [OPTION...] (SCRIPT | -m MODULE) [ARG...]",
+        usage="%(prog)s [OPTION...] (SCRIPT | -m MODULE | -- COMMAND) [ARG...]",
         description="Records a Python program's memory into a run file, for Leakline to open on any machine.",
         allow_abbrev=False,
     )
@@ -61,9 +63,9 @@ def parse_options(words: list[str], release: str) -> Options:
     elif first != "--":
         options.script = first
     if not (options.script or options.module):
-        raise UserError("Name one program to profile: a script, or -m and a module.")
-    if options.script and not os.access(options.script, os.R_OK):
-        raise UserError(f"Cannot read the script {os.path.abspath(options.script)}; check the path.")
+        raise UserError("Name one program to profile: a script, -m and a module, or -- and a command.")
+    if options.script and (executable := executable_for(options.script)):
+        options.script, options.executable = None, executable
     options.args = rest
     return options
 

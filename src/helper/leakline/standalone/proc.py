@@ -22,13 +22,15 @@ class ProcessTree:
     def __init__(self, root: int) -> None:
         first = _read_stat(root) if AVAILABLE else None
         self._members = {root: first} if first else {}
+        self._followed: set[int] = set()
         self._strangers: set[int] = set()
         #: Nanoseconds on the run queue, by process and thread. Ended threads keep theirs.
         self._waits: dict[int, dict[str, int]] = {}
 
-    def read(self, shared_pages: bool) -> list[dict[str, Any]]:
-        """For each live member, the fields of a `usage` record."""
+    def read(self, main_pids: set[int], shared_pages: bool) -> list[dict[str, Any]]:
+        """The fields of a `usage` record for each main Python and what it started; not for a command's other tools."""
         self._adopt()
+        self._followed = (self._followed | main_pids) & self._members.keys()
         readings = []
         for pid, first in list(self._members.items()):
             stat, status = _read_stat(pid), _read_text(f"/proc/{pid}/status")
@@ -36,7 +38,8 @@ class ProcessTree:
             if stat is None or stat.birth != first.birth:
                 del self._members[pid]
                 self._waits.pop(pid, None)
-            elif resident is not None:
+            elif resident is not None and (pid in self._followed or first.parent in self._followed):
+                self._followed.add(pid)
                 reading = {"pid": pid, "parentPid": first.parent, "name": stat.name, "resident": resident}
                 reading.update(peak=_bytes_in(status, "VmHWM"), running=stat.running, waiting=self._waiting(pid))
                 # A lone process shares nothing worth the cost.

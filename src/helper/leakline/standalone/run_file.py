@@ -45,8 +45,11 @@ def choose_path(out: str | None, program: str) -> Path:
     return Path(out).absolute()
 
 
-def header(release: str, script: str | None, module: str | None, args: list[str]) -> bytes:
-    command = {"python": sys.executable, "script": script, "module": module, "args": args, "cwd": os.getcwd()}
+def header(
+    release: str, script: str | None, module: str | None, args: list[str], executable: str | None = None
+) -> bytes:
+    python = executable or sys.executable
+    command = {"python": python, "script": script, "module": module, "args": args, "cwd": os.getcwd()}
     start = {"type": "header", "format": "leakline", "version": FORMAT_VERSION, "t": time.time()}
     launcher = {"host": socket.gethostname(), "pid": os.getpid()}
     return encode({**start, "recordedBy": release, "command": command, "launcher": launcher})

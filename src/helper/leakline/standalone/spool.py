@@ -20,6 +20,10 @@ class Spool:
         if sys.platform != "win32" and os.geteuid() == 0:
             self.folder.parent.chmod(0o711)
 
+    def main_pids(self) -> set[int]:
+        """The Pythons so far that no other Python started."""
+        return {int(mark.stem) for mark in self.folder.glob("*.main")}
+
     def failure(self) -> str | None:
         """Why some process's records are not getting out."""
         for mark in self.folder.glob("*.*.failure"):

@@ -17,8 +17,11 @@ NEW_PEAK_FACTOR = 1.05
 
 
 class UsageWatcher:
-    def __init__(self, root: int, write: Callable[[list[dict[str, Any]]], None]) -> None:
+    def __init__(
+        self, root: int, write: Callable[[list[dict[str, Any]]], None], main_pids: Callable[[], set[int]]
+    ) -> None:
         self._write = write
+        self._main_pids = main_pids
         self._tree = proc.ProcessTree(root)
         self._host = socket.gethostname()
         self._started = self._look_due = self._write_due = self._shared_pages_due = monotonic()
@@ -35,7 +38,7 @@ class UsageWatcher:
         is_due = now >= self._write_due
         shared_pages = is_due and now >= self._shared_pages_due
         stamp = {"type": "usage", "t": time(), "host": self._host}
-        records = [{**stamp, **reading} for reading in self._tree.read(shared_pages)]
+        records = [{**stamp, **reading} for reading in self._tree.read(self._main_pids(), shared_pages)]
         pids, total = {record["pid"] for record in records}, sum(record["resident"] for record in records)
 
         ended = [record for record in self._unwritten if record["pid"] not in pids]
