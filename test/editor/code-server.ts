@@ -137,10 +137,10 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
       locale: "en-US",
       permissions: ["clipboard-read", "clipboard-write"],
     });
+    context.setDefaultTimeout(120_000);
     const page = await context.newPage();
     // Spinners and progress bars ignore `workbench.reduceMotion`.
     page.on("load", () => page.addStyleTag({ content: "*, ::before { animation: none !important }" }).catch(() => {}));
-    page.setDefaultTimeout(120_000);
     const killExtensionHost = () => {
       for (const pid of extensionHostsIn(server.pid as number)) process.kill(pid, "SIGKILL");
     };

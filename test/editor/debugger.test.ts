@@ -38,11 +38,18 @@ for turn in range(2000):
 print("job", sys.argv[2:], os.environ["FROM_DOT_ENV"])
 `;
 
+const SPIN = `import time
+print("spinning")
+while True:
+    time.sleep(0.01)
+`;
+
 const LAUNCH_JSON = `{
   // As the Python extension's debugger has it.
   "configurations": [
     { "name": "The job", "type": "debugpy", "request": "launch", "program": "\${workspaceFolder}/job.py",
       "args": ["2000", "\${workspaceFolderBasename}"] },
+    { "name": "Spin", "type": "leakline", "request": "launch", "program": "spin.py" },
     { "name": "Sizes", "type": "leakline", "request": "launch", "program": "job.py", "stopOnEntry": true,
       "variants": [{ "name": "small", "args": ["10"] }, { "name": "large", "args": ["3000"] }] },
   ]
@@ -59,7 +66,7 @@ describe.skipIf(!hasCodeServer)("the memory debugger", () => {
     root = realpathSync(mkdtempSync(join(tmpdir(), "leakline-test-")));
     folder = join(root, "shop");
     mkdirSync(join(folder, ".vscode"), { recursive: true });
-    const files = { "server.py": SERVER, "job.py": JOB, ".env": "FROM_DOT_ENV=yes\n" };
+    const files = { "server.py": SERVER, "job.py": JOB, "spin.py": SPIN, ".env": "FROM_DOT_ENV=yes\n" };
     for (const [name, text] of Object.entries(files)) writeFileSync(join(folder, name), text);
     workbench = await Workbench.open(folder, {
       settings: { "leakline.python": defaultPython },
@@ -89,6 +96,23 @@ describe.skipIf(!hasCodeServer)("the memory debugger", () => {
     await workbench.page.keyboard.insertText(text);
     await input.getByText(text.slice(0, 3)).waitFor();
     await workbench.page.keyboard.press("Enter");
+  }
+
+  async function setGrowthCondition(text: string): Promise<void> {
+    const growthStop = row(".debug-breakpoints", "Memory has grown");
+    await growthStop.hover();
+    await growthStop.getByRole("button", { name: /Edit Condition/ }).click();
+    // The box takes the focus, and selects its text, a moment after it appears.
+    const condition = workbench.page.locator(".debug-breakpoints input[type=text]:focus");
+    await condition.fill(text);
+    await condition.press("Enter");
+    await growthStop.filter({ hasText: text }).getByRole("checkbox").check();
+  }
+
+  async function stopSession(): Promise<void> {
+    const toolbar = workbench.page.locator(".debug-toolbar");
+    await toolbar.getByRole("button", { name: /^Stop/ }).click();
+    await toolbar.waitFor({ state: "hidden" });
   }
 
   /** The Variables view starts with room for a dozen short rows. */
@@ -121,16 +145,7 @@ describe.skipIf(!hasCodeServer)("the memory debugger", () => {
     expect(existsSync(join(folder, ".vscode/launch.json"))).toBe(false);
 
     await workbench.runCommand("View: Show Run and Debug");
-    const growthStop = row(".debug-breakpoints", "Memory has grown");
-    await growthStop.hover();
-    await growthStop.getByRole("button", { name: /Edit Condition/ }).click();
-    // The box takes the focus, and selects its text, a moment after it appears.
-    const condition = page.locator(".debug-breakpoints input[type=text]:focus");
-    await condition.fill("10 MiB");
-    await condition.press("Enter");
-    await row(".debug-breakpoints", /Memory has grown.*10 MiB/)
-      .getByRole("checkbox")
-      .check();
+    await setGrowthCondition("10 MiB");
 
     // A request to a stopped server waits, so each gets only a moment.
     const stopped = page
@@ -179,6 +194,34 @@ describe.skipIf(!hasCodeServer)("the memory debugger", () => {
     await workbench.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
   });
 
+  it("debugs the script beside the focused panel, says how to stop on growth, and reports a bad condition", async () => {
+    await workbench.runCommand("Notifications: Clear All Notifications");
+    await workbench.openFile("spin.py");
+    await workbench.runCommand("Leakline: Show the panel");
+    await row(".debug-breakpoints", "Memory has grown").getByRole("checkbox").uncheck();
+    await workbench.panel().locator("h1").click();
+    await workbench.runCommand("Leakline: Debug memory growth");
+    await workbench.notification('tick "Memory has grown"').waitFor();
+
+    await setGrowthCondition("len(kept) > 5");
+    await workbench.notification('"len(kept) > 5" is not a size').waitFor();
+    await row(".debug-breakpoints", "Memory has grown").getByRole("checkbox").uncheck();
+    await stopSession();
+  });
+
+  it("pauses a program that launch.json started", async () => {
+    await workbench.runCommand("Terminal: Kill All Terminals");
+    await workbench.runCommand("Debug: Select and Start Debugging");
+    await workbench.quickPickRow("Spin").click();
+    await workbench.terminal().getByText("spinning").waitFor();
+    await workbench.page
+      .locator(".debug-toolbar")
+      .getByRole("button", { name: /^Pause/ })
+      .click();
+    await workbench.editor("spin.py").locator(".debug-top-stack-frame-line").waitFor({ state: "attached" });
+    await stopSession();
+  });
+
   it("debugs one of the variants in launch.json", async () => {
     await workbench.runCommand("Debug: Select and Start Debugging");
     await workbench.quickPickRow("Sizes").click();
@@ -186,7 +229,6 @@ describe.skipIf(!hasCodeServer)("the memory debugger", () => {
     await workbench.editor("job.py").locator(".debug-top-stack-frame-line").waitFor({ state: "attached" });
     await typeInConsole("__import__('sys').argv[1] * 2");
     await row(".repl", "30003000").waitFor();
-    await workbench.page.keyboard.press("Shift+F5");
-    await workbench.page.locator(".debug-toolbar").waitFor({ state: "hidden" });
+    await stopSession();
   });
 });

@@ -1,5 +1,5 @@
 // Runs host/suite.ts in a real extension host: desktop VS Code's where it can be had, and otherwise code-server's.
-import { chmodSync, existsSync, readFileSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, readFileSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { downloadAndUnzipVSCode, runTests } from "@vscode/test-electron";
 import { buildSync } from "esbuild";
@@ -7,7 +7,7 @@ import { expect, it } from "vitest";
 import { ROOT, scratch } from "../support/cli";
 import { defaultPython, environment, pythonOf } from "../support/environments";
 import { hasCodeServer, runInExtensionHost } from "./code-server";
-import { ENDLESS, NESTED, ODD_NAME, SWITCH, UNFREED } from "./programs";
+import { BY_ENVIRONMENT, DUMPS, ENDLESS, HANDLER, NESTED, ODD_NAME, SMALL_LEAK, SWITCH, UNFREED } from "./programs";
 
 const HAS_DISPLAY = process.platform !== "linux" || Boolean(process.env.DISPLAY ?? process.env.WAYLAND_DISPLAY);
 
@@ -19,17 +19,12 @@ async function findDesktop(): Promise<string | null> {
   return downloadAndUnzipVSCode({ timeout: 5000 }).catch(() => null);
 }
 
-/** Stands in for Microsoft's extension, with the part of its published API that names the selected interpreter. */
-const PYTHON_EXTENSION = {
-  ...{ publisher: "ms-python", name: "python", version: "0.0.1", engines: { vscode: "^1.90.0" } },
-  ...{ main: "main.js", activationEvents: [], extensionKind: ["workspace"] },
+const QUIET_PYTHON_EXTENSION = { "python.languageServer": "None", "python.experiments.enabled": false };
+
+const CONFIGURATION = {
+  ...{ name: "The job", type: "leakline", request: "launch", program: "job.py", out: "out.leakline" },
+  ...{ env: { FROM_ENV: `\${workspaceFolderBasename}` }, envFile: "job.env", pythonArgs: ["-X", "dev"] },
 };
-const PYTHON_EXTENSION_MAIN = `exports.activate = () => ({
-  environments: {
-    getActiveEnvironmentPath: (folder) => ({ path: require("node:path").join(folder.fsPath, "../spied/python") }),
-    resolveEnvironment: async ({ path }) => ({ executable: { uri: require("vscode").Uri.file(path) } }),
-  },
-});`;
 
 const fromProject = (path: string) => readFileSync(join(ROOT, path), "utf8");
 
@@ -38,8 +33,8 @@ it("passes the suite in the extension host", async ({ skip }) => {
   skip(!desktop && !hasCodeServer, "There is neither code-server nor a desktop VS Code.");
   const root = scratch({
     "all.code-workspace": JSON.stringify({
-      folders: ["app", "torch", "spied", "linked", "native"].map((path) => ({ path })),
-      settings: { "leakline.python": defaultPython },
+      folders: ["app", "torch", "spied", "linked", "native", "conda", "configured"].map((path) => ({ path })),
+      settings: { "leakline.python": defaultPython, ...QUIET_PYTHON_EXTENSION },
     }),
     "app/request_log.py": fromProject("examples/request_log.py"),
     "app/switch.py": SWITCH,
@@ -49,26 +44,40 @@ it("passes the suite in the extension host", async ({ skip }) => {
     "torch/.vscode/settings.json": JSON.stringify({ "leakline.python": pythonOf("torch19") }),
     "torch/torch_load.py": fromProject("examples/torch_load.py"),
     "torch/post.tracemalloc": fromProject("test/fixtures/printed/torch_load_steps.txt"),
-    "spied/.vscode/settings.json": JSON.stringify({ "leakline.python": `\${workspaceFolder}/python` }),
-    "spied/python": `#!/bin/sh\ntouch "$(dirname "$0")/started"\nexec "${defaultPython}" "$@"\n`,
-    "real/.vscode/settings.json": JSON.stringify({ "leakline.python": "" }),
+    "spied/.vscode/settings.json": JSON.stringify({ "leakline.python": `\${workspaceFolder}/spy` }),
+    "spied/spy": `#!/bin/sh\ntouch "$(dirname "$0")/started"\nexec "${defaultPython}" "$@"\n`,
     "real/main.py": "import switch\n",
     "real/switch.py": SWITCH,
     "native/.vscode/settings.json": JSON.stringify({ "leakline.python": pythonOf("py313") }),
     "native/unfreed.py": UNFREED,
     "app/nested.py": NESTED,
-    "extensions/ms-python.python-0.0.1/package.json": JSON.stringify(PYTHON_EXTENSION),
-    "extensions/ms-python.python-0.0.1/main.js": PYTHON_EXTENSION_MAIN,
+    "app/slip.py": SWITCH,
+    "app/handler.py": HANDLER,
+    "app/dumps.py": DUMPS,
+    "app/small_leak.py": SMALL_LEAK,
+    "conda/.vscode/settings.json": JSON.stringify({ "leakline.python": "" }),
+    "conda/.env": "FROM_FILE=abc#123\n",
+    "conda/job.py": BY_ENVIRONMENT,
+    "configured/job.py": BY_ENVIRONMENT,
+    "configured/job.env": "",
+    "configured/.vscode/launch.json": JSON.stringify({ configurations: [CONFIGURATION] }),
     "spied/job.py": "for step in range(3):\n    pass\n",
   });
-  chmodSync(join(root, "spied/python"), 0o755);
+  chmodSync(join(root, "spied/spy"), 0o755);
   symlinkSync(join(root, "real"), join(root, "linked"), "junction");
   const installedFolder = join(root, "extensions");
+  mkdirSync(installedFolder);
+  const pythonExtension = environment("vscode-python");
+  if (pythonExtension) {
+    const name = "ms-python.python-2023.14.0";
+    symlinkSync(join(pythonExtension, "share/code-server/extensions", name), join(installedFolder, name), "junction");
+  }
   const workspace = join(root, "all.code-workspace");
   const env = {
     LEAKLINE_WORKSPACE: root,
     LEAKLINE_PYTHON: defaultPython,
-    LEAKLINE_MEMRAY: environment("py313") ?? "",
+    LEAKLINE_PY313: environment("py313") ?? "",
+    LEAKLINE_NODE: process.execPath,
     LEAKLINE_TORCH: environment("torch19") ?? "",
   };
   // Inside the extension's folder, so that the suite shares the extension's `vscode`.
@@ -92,6 +101,7 @@ it("passes the suite in the extension host", async ({ skip }) => {
     installedFolder,
     testsPath,
     workspace,
+    settings: QUIET_PYTHON_EXTENSION,
     env,
   });
   console.log(log.match(/^(CASE|Skipped).*/gm)?.join("\n"));

@@ -9,7 +9,7 @@ import { axeViolations } from "../panel/browser";
 import { CLI, ROOT } from "../support/cli";
 import { defaultPython, environment } from "../support/environments";
 import { hasCodeServer } from "./code-server";
-import { ASKS, ENDLESS, MARKUP_NAME, SWITCH } from "./programs";
+import { ASKS, DIES, DUMPS, ENDLESS, MARKUP_NAME, NEEDS_NUMPY, SWITCH } from "./programs";
 import { Workbench } from "./workbench";
 
 const BUNDLED = "request_log.py";
@@ -24,11 +24,15 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
   const verdict = (kind: string) => code.panel().locator(`.verdict[data-verdict=${kind}]`);
   const annotations = (file: string) => expect.poll(async () => (await code.annotations(file)).join("\n"), PATIENCE);
   const button = (name: string) => code.page.getByRole("button", { name, exact: true });
+  const status = (text: string | RegExp) => code.page.locator(".statusbar").getByText(text).waitFor();
+  const pastRun = (text: string | RegExp) =>
+    code.page.locator(".sidebar .monaco-list-row").filter({ hasText: text }).first();
   const idle = () => code.notification("Profiling").waitFor({ state: "detached" });
+  const picture = (name: string) => code.screenshot(join(ROOT, ".vscode-test", `${name.replace(/\W+/g, "-")}.png`));
   /** Each leaves a picture of how it ended. */
   const step = (name: string, body: () => Promise<void>, options = {}) =>
     it(name, options, async () => {
-      onTestFinished(() => code.screenshot(join(ROOT, ".vscode-test", `${name.replace(/\W+/g, "-")}.png`)));
+      onTestFinished(() => picture(name));
       await body();
     });
 
@@ -47,6 +51,9 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
       [EXAMPLE]: readFileSync(join(ROOT, "examples", BUNDLED), "utf8"),
       "asks.py": ASKS,
       "broken.py": "def f(:\n",
+      "dies.py": DIES,
+      "dumps.py": DUMPS,
+      "needs_numpy.py": NEEDS_NUMPY,
       "endless.py": ENDLESS,
       "switch.py": SWITCH,
       [MARKUP_NAME]: SWITCH,
@@ -91,13 +98,15 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
     await code.page.getByText("Profile the example", { exact: true }).click();
     await button("Do it for me").click();
     await code.codeLens(BUNDLED, "fixed: was").waitFor();
+    expect(await code.page.locator(".gettingStartedContainer").getByText("Mend it and rerun").isVisible()).toBe(true);
+    await picture("walkthrough");
     await code.runCommand("View: Close All Editors");
   });
 
   step("marks the leak, opens its source from the panel, and survives a reload", async () => {
     await code.openFile(EXAMPLE);
     await code.codeLens(EXAMPLE, "Profile memory growth").click();
-    await annotations(EXAMPLE).toMatch(/^holds .*\n\+1 block, \+1\.7 KiB \/ iteration · \+2,000 in all/);
+    await annotations(EXAMPLE).toMatch(/^holds .*\n\+1 block, \+1\.7 KiB \/ iteration · \+3\.\d MiB in all/);
     await code.terminal().getByText("Sent 3,400,000").waitFor();
     await idle();
     expect(await code.gutterIcons(EXAMPLE).count()).toBeGreaterThan(1);
@@ -124,11 +133,53 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
     await code.codeLens(EXAMPLE, "Rerun").click();
     await annotations(EXAMPLE).toMatch(/^fixed: was \+1\.\d KiB \/ iteration/);
     await verdict("no-leak").getByText(/fixed/).waitFor();
-    await code.page.locator(".statusbar").getByText("Memory: fixed").waitFor();
+    await status("Memory: fixed");
 
-    await code.page.locator(".sidebar .monaco-list-row").filter({ hasText: "leak, +" }).first().click();
+    await pastRun("leak, +").click();
     await verdict("leak").waitFor();
   });
+
+  step("leads from a job that dies to the marked line, and says how a rerun changed the peak", async () => {
+    // The panel has the focus, so the script opens in its group, which the panel must then leave.
+    await code.panel().locator("h1").click();
+    await code.openFile("dies.py");
+    await code.runCommand("Leakline: Profile memory growth");
+    await status("Memory: died of MemoryError at dies.py:6");
+    await pastRun("died of MemoryError at dies.py:6").waitFor();
+    await annotations("dies.py").toMatch(/^died of MemoryError · peak: \d{3} MiB, (9\d|100)%/);
+    await code.panel().locator(".verdict").getByRole("button", { name: "dies.py:6" }).first().click();
+    await code.page.getByText("Ln 6, Col 1").waitFor();
+    await picture("died");
+
+    await code.editor("dies.py").getByText("4000", { exact: true }).dblclick();
+    await code.page.keyboard.insertText("40");
+    await code.codeLens("dies.py", "Rerun").click();
+    await status(/Memory: .* · peak \d{3} MiB → [\d.]+ MiB/);
+    await annotations("dies.py").not.toMatch(/died|peak/);
+    await code.runCommand("View: Close All Editors");
+  });
+
+  step(
+    "names the interpreter that lacks a module, and runs again on the one that is chosen",
+    async () => {
+      await code.openFile("needs_numpy.py");
+      await code.runCommand("Leakline: Choose another interpreter…");
+      await code.answer("Choose the interpreter", environment("py312") as string);
+      await code.runCommand("Leakline: Profile memory growth with arguments…");
+      await code.answer("needs_numpy.py", "");
+      await status("Memory: crashed with ModuleNotFoundError at needs_numpy.py:1");
+      const notice = code.notification(`${environment("py312")}/bin/python`);
+      await notice.waitFor();
+      await picture("crash");
+      await notice.getByRole("button", { name: "Choose another interpreter" }).click();
+      await code.answer("Choose the interpreter", environment("py313") as string);
+      await code.terminal().getByText("numpy is here").waitFor();
+      await idle();
+      rmSync(at(".vscode"), { recursive: true });
+      await code.runCommand("View: Close All Editors");
+    },
+    { skip: !environment("py312") || !environment("py313") },
+  );
 
   step("lets the program read input, links the lines that it prints, and explains a syntax error", async () => {
     await code.openFile("asks.py");
@@ -137,6 +188,7 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
       .first()
       .click();
     await code.terminal().getByText("Your name:").waitFor();
+    await code.notification(/asks\.py.*if it asks for input/).waitFor();
     await code.type("ada\n");
     await code.terminal().getByText("Hello, ADA").waitFor();
     await idle();
@@ -159,20 +211,34 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
     expect(cancelled.filter(isRunning)).toEqual([]);
 
     const abandoned = await profileEndless();
+    await code.runCommand("View: Close All Editors");
     await code.reload();
     await expect.poll(() => abandoned.filter(isRunning), PATIENCE).toEqual([]);
-    await verdict("leak").waitFor();
+    const newest = code.page.locator(".sidebar .monaco-list-row").first();
+    await newest.filter({ hasText: /endless\.py.*leak, \+/ }).waitFor();
+  });
+
+  step("lists the same runs in a second window", async () => {
+    const second = await code.secondWindow();
+    await second.activityBarIcon().waitFor();
+    await second.runCommand("Leakline: Focus on Runs View");
+    await second.page
+      .locator(".sidebar .monaco-list-row")
+      .filter({ hasText: /orders\.py.*fixed/ })
+      .waitFor();
+    await second.page.close();
   });
 
   step("leaves the program running when the extension host is killed, and opens what it recorded", async () => {
+    await code.openFile("endless.py");
     const pids = await profileEndless();
     code.server.killExtensionHost();
     await idle();
     await code.runCommand("View: Close All Editors");
     await code.page.locator(".sidebar .monaco-list-row").first().click();
-    const status = code.panel().locator(".status").filter({ hasText: "still recording" });
-    const before = await status.innerText();
-    await expect.poll(() => status.innerText(), PATIENCE).not.toBe(before);
+    const progress = code.panel().locator(".status").filter({ hasText: "still recording" });
+    const before = await progress.innerText();
+    await expect.poll(() => progress.innerText(), PATIENCE).not.toBe(before);
     expect(pids.filter(isRunning)).toEqual(pids);
 
     await code.type("");
@@ -196,7 +262,7 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
     await code.runCommand("View: Close All Editors");
   });
 
-  step("tabulates variants, and overlays two of them", async () => {
+  step("tabulates variants, keeps the table over a reload, and overlays two of them", async () => {
     await code.openFile("switch.py");
     await code.runCommand("Leakline: Compare variants…");
     await code.page.getByPlaceholder("--mode a").fill("| --fixed");
@@ -205,8 +271,21 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
     const table = code.panel();
     await table.getByRole("row", { name: /as is leak \+1\.\d.KiB/ }).waitFor();
     await table.getByRole("row", { name: /--fixed no leak/ }).waitFor();
+    await code.reload();
     await table.getByText("Overlay").click();
-    await code.page.locator(".statusbar").getByText("Memory: fixed").waitFor();
+    await status("Memory: no leak with these arguments");
+    await code.runCommand("View: Close All Editors");
+  });
+
+  step("imports several files through a remote window's dialog, which takes only one", async () => {
+    execFileSync(defaultPython, ["dumps.py"], { cwd: folder });
+    await code.openFile("dumps.py");
+    await code.runCommand("Leakline: Import tracemalloc, guppy or memray output…");
+    await code.quickPickRow("after.dump").click();
+    await code.page.getByText("Tick the files").waitFor();
+    await code.quickPickRow("before.dump").click();
+    await button("OK").click();
+    await annotations("dumps.py").toMatch(/^\+1\.0 MiB/);
     await code.runCommand("View: Close All Editors");
   });
 

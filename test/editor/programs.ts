@@ -44,3 +44,59 @@ for step in range(500):
     strdup(b"x" * 20000)
     time.sleep(0.002)
 `;
+
+/** One statement takes more than the process may have. */
+export const DIES = `import resource
+ROWS = 4000
+with open("/proc/self/statm") as sizes:
+    limit = int(sizes.read().split()[0]) * resource.getpagesize() + (300 << 20)
+resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+table = [b"x" * 100_000 + bytes(row % 2) for row in range(ROWS)]
+print(len(table))
+`;
+
+/** Only one of the test's interpreters has the module. */
+export const NEEDS_NUMPY = `import numpy
+print("numpy is here")
+`;
+
+/** A library calls the function that leaks. */
+export const HANDLER = `import concurrent.futures, time
+audit = []
+def audited(entry):
+    audit.append(entry * 10_000)
+def export(number):
+    audited(b"x")
+    time.sleep(0.002)
+with concurrent.futures.ThreadPoolExecutor(1) as pool:
+    any(pool.map(export, range(500)))
+`;
+
+/** Leaks unless a variable says otherwise, and writes down how it was started. */
+export const BY_ENVIRONMENT = `import json, os, shutil, sys, time
+with open("started.json", "w") as file:
+    json.dump({"env": dict(os.environ), "python": shutil.which("python"), "dev": sys.flags.dev_mode}, file)
+kept = []
+for step in range(600):
+    kept.append(bytearray(1000))
+    if os.environ.get("CURED"):
+        kept.clear()
+    time.sleep(0.002)
+`;
+
+/** The two dumps sort against their order in time. */
+export const DUMPS = `import tracemalloc
+tracemalloc.start()
+loaded = [bytes(5000) for _ in range(1000)]
+tracemalloc.take_snapshot().dump("before.dump")
+grown = [bytearray(1000) for _ in range(1000)]
+tracemalloc.take_snapshot().dump("after.dump")
+`;
+
+/** So small a leak gets its holder only in the main process. */
+export const SMALL_LEAK = `import time
+seen = []
+for step in range(400):
+    seen.append(str(step) * 5)
+    time.sleep(0.002)
+`;

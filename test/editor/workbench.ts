@@ -11,11 +11,10 @@ const ATTEMPT_MS = 6000;
 const MAX_ATTEMPTS = 20;
 
 export class Workbench {
-  readonly page: Page;
-
-  private constructor(readonly server: CodeServer) {
-    this.page = server.page;
-  }
+  private constructor(
+    readonly server: CodeServer,
+    readonly page: Page = server.page,
+  ) {}
 
   /** Installs the packaged extension into a fresh profile, and opens a folder or a `.code-workspace` file. */
   static async open(workspace: string, options: ServerOptions = {}): Promise<Workbench> {
@@ -35,6 +34,13 @@ export class Workbench {
   /** The command, unlike the browser's button, waits for the editor to save its layout. */
   async reload(): Promise<void> {
     await Promise.all([this.page.waitForEvent("load"), this.runCommand("Developer: Reload Window")]);
+  }
+
+  /** On the same workspace, while this one stays open. Closing its page closes it. */
+  async secondWindow(): Promise<Workbench> {
+    const page = await this.page.context().newPage();
+    await page.goto(this.page.url());
+    return new Workbench(this.server, page);
   }
 
   close(): Promise<void> {
@@ -61,6 +67,14 @@ export class Workbench {
   /** `title` is the whole label in the palette, such as "View: Close All Editors". */
   runCommand(title: string): Promise<void> {
     return this.pick(`>${title}`, title);
+  }
+
+  /** In the input box whose title has that text. */
+  async answer(title: string, text: string): Promise<void> {
+    const box = this.page.locator(".quick-input-widget");
+    await box.locator(".quick-input-title").filter({ hasText: title }).waitFor();
+    await box.locator("input[type=text]").fill(text);
+    await box.locator("input[type=text]").press("Enter");
   }
 
   /** A row of the quick pick that is open. */

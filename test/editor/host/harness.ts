@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import * as vscode from "vscode";
 import type { Report } from "../../../src/core/model/report";
+import { type Headline, headlineOf } from "../../../src/core/wording/run-headline";
 import type { activate } from "../../../src/extension/main";
 
 const PATIENCE_MS = 90_000;
@@ -74,6 +75,25 @@ export function currentReport(): Report {
   const report = extension.exports.currentRun()?.result?.analysis?.report;
   if (!report) throw new Error("No run has been analysed.");
   return report;
+}
+
+/** As the status bar and the list of runs have it, once the run has ended. */
+export function currentHeadline(): Headline {
+  const result = extension.exports.currentRun()?.result;
+  if (!result?.analysis || result.live) throw new Error("No run has ended.");
+  return headlineOf(result.analysis.report, result.baseline?.comparison);
+}
+
+export async function replaceText(editor: vscode.TextEditor, text: string, replacement: string): Promise<void> {
+  const { document } = editor;
+  const start = document.getText().indexOf(text);
+  const edit = new vscode.WorkspaceEdit();
+  edit.replace(
+    document.uri,
+    new vscode.Range(document.positionAt(start), document.positionAt(start + text.length)),
+    replacement,
+  );
+  await vscode.workspace.applyEdit(edit);
 }
 
 export function problems(uri: vscode.Uri): vscode.Diagnostic[] {

@@ -2,14 +2,17 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { PythonExtension } from "@vscode/python-extension";
 import * as vscode from "vscode";
 import type { VariantResult } from "../../../src/core/comparison/variant-table";
+import type { Report } from "../../../src/core/model/report";
 import { ODD_NAME } from "../programs";
 import {
   acceptingFirstChoice,
   annotations,
   click,
   command,
+  currentHeadline,
   currentReport,
   eventually,
   extension,
@@ -17,6 +20,7 @@ import {
   lens,
   open,
   problems,
+  replaceText,
   runCases,
   test,
   uriOf,
@@ -51,7 +55,7 @@ test("marks a leak and its holder, follows an edit, and reads fixed after Rerun"
   await click(await lens(uri, /^Profile memory growth$/, lineOf(editor, "__main__")));
   const [leak, holder] = [lineOf(editor, "page = f"), lineOf(editor, "responses = {}")];
   await eventually(() => {
-    assert.match(annotations(uri)[leak] ?? "", /^\+1 block, \+1\.\d KiB \/ iteration · \+[12],\d\d\d in all$/);
+    assert.match(annotations(uri)[leak] ?? "", /^\+1 block, \+1\.\d KiB \/ iteration · \+[\d.]+ MiB in all$/);
     assert.match(annotations(uri)[holder] ?? "", /^holds [\d.]+ MiB, \+1 entry \/ iteration/);
     const warning = problems(uri).find(({ range }) => range.start.line + 1 === leak);
     assert.equal(warning?.severity, vscode.DiagnosticSeverity.Warning);
@@ -103,8 +107,8 @@ test("finds both lines of the torch.load leak in PyTorch 1.9.0, and none with --
   await eventually(() => assert.match(annotations(uri)[line] ?? "", /unchanged/));
 
   await command("leakline.profileWithArguments", uri, ["--fixed"]);
-  assert.equal(currentReport().verdict, "no-leak");
-  await eventually(() => assert.match(annotations(uri)[line] ?? "", /^fixed: was \+[56]\d B \/ iteration$/));
+  assert.equal(currentHeadline().outcome, "absent");
+  await eventually(() => assert.match(annotations(uri)[line] ?? "", /^no leak with these arguments: was \+[56]\d B/));
 });
 
 test("marks serialization.py:845 from a forum post's three STEP blocks", async () => {
@@ -205,10 +209,9 @@ test("opens what the exported helper recorded elsewhere, as one run, and flags a
   await eventually(() => assert.deepEqual([annotations(uri), problems(uri)], [{}, []]));
 });
 
-test("uses the Python extension's interpreter, marks through a symbolic link, and outlasts a deleted file", async () => {
+test("marks through a symbolic link, and outlasts a deleted file", async () => {
   const { uri } = (await open("linked/switch.py")).document;
   const runFile = await command("leakline.profile", uriOf("linked/main.py"));
-  assert.equal(currentReport().run.command?.python, uriOf("spied/python").fsPath);
   await eventually(() => {
     assert.match(annotations(uri)[4] ?? "", /^\+.*in all$/);
     assert.ok(problems(uri).length > 0);
@@ -233,8 +236,8 @@ test("counts calls of the function that the user picks", async () => {
   // The function around the cursor is offered first.
   const runFile = await acceptingFirstChoice(command("leakline.chooseStep"));
   assert.equal(currentReport().loop?.line, lineOf(editor, "def serve"));
-  await lens(uri, /^(499|500) iterations counted/, lineOf(editor, "def serve"));
-  await eventually(() => assert.match(annotations(uri)[line] ?? "", /\+1\.[01] KiB \/ iteration/));
+  await lens(uri, /^(499|500) calls counted/, lineOf(editor, "def serve"));
+  await eventually(() => assert.match(annotations(uri)[line] ?? "", /\+1\.[01] KiB \/ call of serve/));
 
   await (await open(uri)).edit((edit) => edit.insert(new vscode.Position(0, 0), "\n\n"));
   await command("leakline.rerun", runFile);
@@ -242,7 +245,7 @@ test("counts calls of the function that the user picks", async () => {
 });
 
 test("offers native stacks on a native leak, and shows memray's C frames", async () => {
-  if (!process.env.LEAKLINE_MEMRAY) return console.log("Skipped: there is no py313 environment.");
+  if (!process.env.LEAKLINE_PY313) return console.log("Skipped: there is no py313 environment.");
   const editor = await open("native/unfreed.py");
   const { uri } = editor.document;
   const line = lineOf(editor, "strdup(b");
@@ -257,6 +260,118 @@ test("offers native stacks on a native leak, and shows memray's C frames", async
     assert.match(String(frames), /strdup/);
     assert.match(annotations(uri)[line] ?? "", /^\+/);
   });
+});
+
+test("calls a rerun that crashes before the loop no fix, and compares the next with the run that leaked", async () => {
+  const editor = await open("app/slip.py");
+  const { uri } = editor.document;
+  const leaking = await command("leakline.profile");
+  await replaceText(editor, "kept = []", "kept = lisst()");
+  const crashed = await command("leakline.rerun");
+  assert.equal(currentHeadline().text, "crashed with NameError at slip.py:2");
+  await eventually(() => {
+    assert.equal(annotations(uri)[2], "crashed with NameError");
+    assert.match(annotations(uri)[4] ?? "", /^cannot tell: was /);
+    assert.deepEqual(
+      problems(uri).map(({ severity }) => severity),
+      [vscode.DiagnosticSeverity.Error],
+    );
+  });
+
+  await replaceText(editor, "lisst()", '__import__("collections").deque(maxlen=5)');
+  await command("leakline.rerun", crashed);
+  assert.equal(currentHeadline().outcome, "fixed");
+
+  // The newest run is offered first, and it is the later of the two.
+  await acceptingFirstChoice(command("leakline.compare", leaking));
+  await eventually(() => assert.equal(extension.exports.currentRun()?.result?.baseline?.runFile, leaking));
+  assert.equal(currentHeadline().outcome, "fixed");
+});
+
+test("rates a handler per call, and takes it out of the verdict by the quick fix", async () => {
+  const editor = await open("app/handler.py");
+  const { uri } = editor.document;
+  const line = lineOf(editor, "audit.append");
+  await command("leakline.profile");
+  await eventually(() => assert.match(annotations(uri)[line] ?? "", /\+9\.\d KiB \/ call of export/));
+  assert.match(await hoverAt(uri, line), /` export ` → ` audited `/);
+
+  const { range } = editor.document.lineAt(line - 1);
+  const fixes = await command<vscode.CodeAction[]>("vscode.executeCodeActionProvider", uri, range);
+  await vscode.workspace.applyEdit(fixes.find(({ title }) => /is expected/.test(title))?.edit as vscode.WorkspaceEdit);
+  await command("leakline.rerun");
+  assert.equal(currentReport().verdict, "no-leak");
+  assert.notEqual(currentHeadline().outcome, "fixed");
+  await eventually(() => assert.match(annotations(uri)[line] ?? "", /MiB, expected/));
+  assert.deepEqual(problems(uri), []);
+});
+
+test("runs in the conda environment that the Python extension has selected, activated, with its .env", async () => {
+  const prefix = process.env.LEAKLINE_PY313;
+  if (!prefix || !vscode.extensions.getExtension("ms-python.python")) {
+    return console.log("Skipped: there is no py313 or no vscode-python environment.");
+  }
+  const script = uriOf("conda/job.py");
+  const { environments } = await PythonExtension.api();
+  await environments.updateActiveEnvironmentPath(`${prefix}/bin/python`, script);
+  await command("leakline.profile", script);
+  const { env, python } = JSON.parse(readFileSync(uriOf("conda/started.json").fsPath, "utf8"));
+  assert.deepEqual([python, env.CONDA_PREFIX], [`${prefix}/bin/python`, prefix]);
+  // Set by a script in the environment's activate.d.
+  assert.match(env.XML_CATALOG_FILES, /catalog/);
+  assert.equal(env.FROM_FILE, "abc#123");
+  await eventually(() => assert.equal(environments.getEnvironmentVariables(script).FROM_FILE, env.FROM_FILE));
+});
+
+test("reruns a configuration with `out` as launch.json and its envFile are now", async () => {
+  const folder = vscode.workspace.getWorkspaceFolder(uriOf("configured/job.py"));
+  const started = () => JSON.parse(readFileSync(uriOf("configured/started.json").fsPath, "utf8"));
+  await vscode.debug.startDebugging(folder, "The job", { noDebug: true });
+  await eventually(() => {
+    assert.equal(extension.exports.currentRun()?.runFile, uriOf("configured/out.leakline").fsPath);
+    assert.equal(currentHeadline().outcome, "leak");
+    assert.equal(vscode.debug.activeDebugSession, undefined);
+  });
+
+  writeFileSync(uriOf("configured/job.env").fsPath, "CURED=yes\n");
+  const launch = vscode.workspace.getConfiguration("launch", folder);
+  const [configuration] = launch.get<vscode.DebugConfiguration[]>("configurations", []);
+  await launch.update("configurations", [{ ...configuration, env: { ...configuration?.env, ADDED: "since" } }]);
+  await command("leakline.rerun");
+  assert.equal(currentHeadline().outcome, "fixed");
+  assert.deepEqual([started().env.FROM_ENV, started().env.ADDED, started().dev], ["configured", "since", true]);
+});
+
+test("marks what grew between two dumps, whichever is named first", async () => {
+  const { uri } = (await open("app/dumps.py")).document;
+  execFileSync(process.env.LEAKLINE_PYTHON as string, [uri.fsPath], { cwd: uriOf("app").fsPath });
+  const dumps = ["app/after.dump", "app/before.dump"].map(uriOf);
+  await command("leakline.importFile", dumps[0], dumps);
+  await eventually(() => assert.match(annotations(uri)[5] ?? "", /^\+1\.0 MiB/));
+  assert.equal(annotations(uri)[3], undefined);
+});
+
+test("gives one program the report that the command line and the .pyz give", async () => {
+  const script = uriOf("app/small_leak.py");
+  const python = process.env.LEAKLINE_PYTHON as string;
+  const dist = (name: string) => vscode.Uri.joinPath(extension.extensionUri, "dist", name).fsPath;
+  const run = (program: string, ...args: string[]) =>
+    execFileSync(program, args, { cwd: uriOf("app").fsPath, encoding: "utf8" });
+  const cli = (...args: string[]) => run(process.env.LEAKLINE_NODE as string, dist("cli.js"), ...args);
+  cli("run", "--quiet", "--python", python, "--out", "cli.leakline", script.fsPath);
+  run(python, dist("leakline.pyz"), "--out", "pyz.leakline", script.fsPath);
+  await command("leakline.profile", script);
+
+  const gist = ({ verdict, engine, loop, findings, processes }: Report) => ({
+    ...{ verdict, engine, loop, processes: processes.length },
+    leaks: findings
+      .filter(({ trend }) => trend === "leak")
+      .map(({ userSite, heldBy, blocksPerIteration }) => [userSite?.line, heldBy, blocksPerIteration?.toFixed(1)]),
+  });
+  assert.deepEqual(gist(currentReport()).leaks, [[4, "seen[…]", "1.0"]]);
+  for (const runFile of ["cli.leakline", "pyz.leakline"]) {
+    assert.deepEqual(gist(JSON.parse(cli("report", runFile, "--json"))), gist(currentReport()), runFile);
+  }
 });
 
 test("deletes the oldest runs beyond the limit", async () => {
