@@ -2,7 +2,7 @@
 import type { Compilations } from "../model/device-sample";
 import type { PhaseSummary } from "../model/phase";
 import type { Finding, PhaseGrowth, Report, Trend } from "../model/report";
-import { formatBytes, formatGrowth, formatQuantity, formatRate } from "./units";
+import { formatByteChange, formatBytes, formatGrowth, formatQuantity, formatRate } from "./units";
 
 export const EXPECTED_COMMENT = "# leakline: expected";
 
@@ -12,7 +12,7 @@ const TREND_TITLES: Record<Trend, string> = {
   undecided: "Still growing, undecided",
   bounded: "Bounded, no leak",
   garbage: "Garbage, no leak",
-  "one-off": "One step, no leak",
+  "one-off": "One step",
   released: "Released, no leak",
 };
 
@@ -40,9 +40,12 @@ export function formatPhaseCount({ kind, iterations }: PhaseSummary): string {
 /** `growth` is this line's share of the finding. */
 export function growthMark(finding: Finding, growth: PhaseGrowth, per: string): string {
   const size = formatBytes(growth.bytes);
-  if (finding.trend === "leak") return formatGrowth(growth);
-  if (finding.trend === "undecided") return `${formatRate(growth)} · ${size} so far, undecided`;
+  if (finding.trend === "leak") return formatGrowth(growth, per);
+  if (finding.trend === "undecided") return `${formatRate(growth, per)} · ${size} so far, undecided`;
   if (finding.trend === "kept") return finding.expected ? `${size}, expected` : `${size} kept, no leak`;
+  if (finding.trend === "one-off") {
+    return `${formatByteChange(growth.bytes)}${growth.blocks > 0 ? `, +${formatQuantity(growth.blocks, "block")}` : ""}`;
+  }
   if (finding.trend === "garbage") return `${size} awaits the collector, no leak`;
   const ceiling = finding.holder?.ceiling;
   return `${size}, bounded${ceiling ? ` at ${formatQuantity(ceiling.entries, "entry", "entries")}` : ""}`;
@@ -68,5 +71,5 @@ export function compilationMark({ count, perIteration }: Compilations): string {
 export function growthProblem(finding: Finding, growth: PhaseGrowth, per: string): string {
   const lead = finding.trend === "leak" ? "leak" : "grows, and this run cannot tell whether it would stop";
   const held = finding.heldBy ? ` Held by ${finding.heldBy}.` : "";
-  return `${MEMORY_NAMES[finding.memory]} ${lead}: ${formatGrowth(growth)}.${held}`;
+  return `${MEMORY_NAMES[finding.memory]} ${lead}: ${formatGrowth(growth, per)}.${held}`;
 }

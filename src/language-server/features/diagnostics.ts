@@ -81,14 +81,14 @@ function diagnosticOf(reason: ListedReason, placed: PlacedMark, placement: Place
   }
   const toHolder = related(finding.holder?.definition, `${containerOf(finding)} is defined here.`);
   if (reason.site && reason.site !== main) {
-    const message = `Allocates ${formatGrowth(reason.growth)}, for the leak at ${formatSite(main as Site)}.`;
+    const message = `Allocates ${formatGrowth(reason.growth, per)}, for the leak at ${formatSite(main as Site)}.`;
     return entry(NOTE, "allocation", message, [related(main, "The leak starts here."), toHolder]);
   }
   // The editor puts these links above our hover, so the user's lines that add a trifle are left to that.
   const toSites = finding.sites
     .filter(({ isUser }) => !isUser)
     .slice(0, LISTED_SITES)
-    .map((site) => related(site, `${site.function} allocates ${formatRate(site)}.`));
+    .map((site) => related(site, `${site.function} allocates ${formatRate(site, per)}.`));
   const message = growthProblem(finding, reason.site ? finding : reason.growth, per);
   return entry(finding.trend === "leak" ? WARNING : NOTE, finding.trend, message, [toHolder, ...toSites]);
 }

@@ -94,10 +94,17 @@ class HoverWriter {
   }
 
   private peak({ allocatedAt }: PeakSite, text: string): (string | null)[] {
-    const { peak } = this.report;
+    const { peak, largestHolders } = this.report;
+    const holders = largestHolders?.rows.slice(0, MAX_SITES).map(({ path, bytes, definition }) => {
+      const where = definition ? `, defined at ${this.site(definition)}` : "";
+      return `- ${code(path)} ${plain(formatBytes(bytes))}${where}`;
+    });
     return [
       `**${text}**${peak ? ` · ${prose(describePeak(peak))}` : ""}`,
       allocatedAt && `Most of this line's share is allocated at ${this.frame(allocatedAt)}.`,
+      holders?.length
+        ? `**Largest holders**${largestHolders?.isPartial ? ", at least" : ""}\n\n${holders.join("\n")}`
+        : null,
     ];
   }
 
@@ -112,7 +119,7 @@ class HoverWriter {
       finding.types.length > 0 ? `**Grows** ${this.types(finding)}` : null,
       change && change.change !== "unknown" ? `**Since the earlier run** ${plain(change.text)}` : null,
     ];
-    const title = `**${trendTitle(finding)}** · ${plain(formatGrowth(growth))}`;
+    const title = `**${trendTitle(finding)}** · ${plain(formatGrowth(growth, iterationName(this.report, finding)))}`;
     const phase = phaseOf(this.report, finding);
     return [
       [title, ...facts].filter(Boolean).join("  \n"),
@@ -133,7 +140,7 @@ class HoverWriter {
   }
 
   private rate(growth: Growth, finding: Finding): string {
-    return plain(formatRate(growth));
+    return plain(formatRate(growth, iterationName(this.report, finding)));
   }
 
   private types({ types, per }: Finding): string {

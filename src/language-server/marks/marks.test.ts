@@ -163,8 +163,10 @@ describe("marks", () => {
       phases: [phase],
       findings: [finding(3, { phase: "p", per: "call", calls })],
     } as Partial<Report>);
-    expect(shown.annotations()).toEqual(["3: +1 block, +28 B / call · +27.3 KiB in all"]);
-    expect(shown.lenses()).toEqual(expect.arrayContaining(["3: +28 B / call", "2: 500 calls counted · Change…"]));
+    expect(shown.annotations()).toEqual(["3: +1 block, +28 B / call of export · +27.3 KiB in all"]);
+    expect(shown.lenses()).toEqual(
+      expect.arrayContaining(["3: +28 B / call of export", "2: 500 calls counted · Change…"]),
+    );
     expect(shown.hover()).toContain("` app ` → ` export `");
   });
 

@@ -58,7 +58,8 @@ export function marksOf(report: Report, comparison: Comparison | null, placeEarl
   const changes = comparison?.changes ?? [];
 
   for (const finding of report.findings) {
-    if (finding.trend === "one-off" || finding.trend === "released") continue;
+    // A single step is no news in a recording, but it is all that an import of two snapshots can show.
+    if (finding.trend === "released" || (finding.trend === "one-off" && report.run.command)) continue;
     const change = changes.find(({ after }) => after?.id === finding.id) ?? null;
     for (const [place, share] of sharesOf(finding)) add(place, { role: "growth", finding, change, ...share });
     if (finding.trend === "leak" && finding.holder?.definition) {
@@ -130,7 +131,7 @@ function describe(report: Report, all: Reason[]): Pick<Mark, "kind" | "text" | "
   const texts = told.map(({ reasons }) => textOf(report, reasons));
   const [first] = leading;
   const isLeak = kind === "leak" && first?.role === "growth";
-  const headline = isLeak ? formatRate(growthOf(leading)) : (texts[0] as string);
+  const headline = isLeak ? formatRate(growthOf(leading), iterationName(report, first.finding)) : (texts[0] as string);
   return { kind, text: texts.join(" · "), headline, reasons: groups.flatMap(({ reasons }) => reasons) };
 }
 

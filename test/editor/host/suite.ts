@@ -336,7 +336,11 @@ test("reruns a configuration with `out` as launch.json and its envFile are now",
   writeFileSync(uriOf("configured/job.env").fsPath, "CURED=yes\n");
   const launch = vscode.workspace.getConfiguration("launch", folder);
   const [configuration] = launch.get<vscode.DebugConfiguration[]>("configurations", []);
-  await launch.update("configurations", [{ ...configuration, env: { ...configuration?.env, ADDED: "since" } }]);
+  await launch.update(
+    "configurations",
+    [{ ...configuration, env: { ...configuration?.env, ADDED: "since" } }],
+    vscode.ConfigurationTarget.WorkspaceFolder,
+  );
   await command("leakline.rerun");
   assert.equal(currentHeadline().outcome, "fixed");
   assert.deepEqual([started().env.FROM_ENV, started().env.ADDED, started().dev], ["configured", "since", true]);
