@@ -78,8 +78,10 @@ export class Workbench {
   }
 
   /** A row of the quick pick that is open. */
-  quickPickRow(label: string | RegExp): Locator {
-    const name = this.page.locator(".label-name").getByText(label, { exact: true });
+  quickPickRow(label: string): Locator {
+    // The whole label, since a longer one highlights the part that was typed as an element of its own.
+    const whole = new RegExp(`^\\s*${label.replace(/[.*+?^${}()|[\]\\]/g, "\\$&")}$`);
+    const name = this.page.locator(".label-name", { hasText: whole });
     return this.page.locator(".quick-input-widget .monaco-list-row").filter({ has: name }).first();
   }
 

@@ -1,6 +1,6 @@
 // Adds to a request what the settings say now. Only the request as it was made is stored, so a rerun follows them.
 import { statSync } from "node:fs";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import * as vscode from "vscode";
 import { UserError } from "../../core/user-error";
 import type { LaunchRequest } from "../../protocol/launch";
@@ -18,22 +18,25 @@ export async function completeRequest(services: Services, request: LaunchRequest
   requireTrust();
   const scope = vscode.Uri.file(request.cwd);
   const ofPythonExtension = vscode.workspace.getConfiguration("python", scope);
-  const usualEnvFile = withVariablesFilledIn(ofPythonExtension.get("envFile", USUAL_ENV_FILE), scope);
-  // A folder named `.env` is often a virtual environment.
-  const hasEnvFile =
-    vscode.workspace.getWorkspaceFolder(scope) && statSync(usualEnvFile, { throwIfNoEntry: false })?.isFile();
   return {
     ...request,
     ...(await interpreterFor(services, request)),
     engine: request.engine ?? setting("engine", scope),
     ownPackages: request.ownPackages ?? setting("ownPackages", scope),
-    envFile: request.envFile ?? (hasEnvFile ? usualEnvFile : undefined),
+    envFile: request.envFile ?? existingFile(ofPythonExtension.get("envFile", USUAL_ENV_FILE), scope),
     activate: ofPythonExtension.get("terminal.activateEnvironment", true),
   };
 }
 
 export function guppyStorage({ context }: Services): string {
   return join(context.globalStorageUri.fsPath, "guppy");
+}
+
+function existingFile(pathSetting: string, scope: vscode.Uri): string | undefined {
+  const folder = vscode.workspace.getWorkspaceFolder(scope);
+  const path = folder && resolve(folder.uri.fsPath, withVariablesFilledIn(pathSetting, scope));
+  // A folder named `.env` is often a virtual environment.
+  return path && statSync(path, { throwIfNoEntry: false })?.isFile() ? path : undefined;
 }
 
 async function interpreterFor(services: Services, { python: named, cwd }: LaunchRequest) {

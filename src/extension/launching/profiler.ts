@@ -54,8 +54,10 @@ export async function recordToVerdict(
   try {
     const report = await verdictOn(services, run);
     const { startFailure, recordingFailure } = await recording.ended;
-    if (startFailure) throw new InterpreterError(startFailure, runFile);
-    if (recordingFailure) throw new UserError(recordingFailure);
+    // A module cannot start if the interpreter lacks it.
+    if (startFailure && request.module) throw new InterpreterError(startFailure, runFile);
+    const failure = startFailure ?? recordingFailure;
+    if (failure) throw new UserError(failure);
     return { runFile, report };
   } finally {
     listener.dispose();

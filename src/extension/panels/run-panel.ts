@@ -94,6 +94,7 @@ export function viewOf(run: Omit<ShownRun, "marked">, stored: RunStore): PanelVi
     runFile,
     title,
     running: run.live !== null || (result?.live ?? false),
+    idle: result?.isIdle ?? false,
     analysis: result?.analysis ?? null,
     error: result?.error ?? null,
     baseline: earlier && {
