@@ -1,5 +1,6 @@
 // What helper/leakline/debugger says over the control channel.
 import * as v from "valibot";
+import { LivePath } from "../formats/run-file/inspection-record";
 
 const orNull = <Schema extends v.GenericSchema>(schema: Schema) => v.nullish(schema, null);
 const Site = v.object({ file: v.string(), line: v.number() });
@@ -27,6 +28,8 @@ export const Row = v.object({
   node: v.optional(v.number(), 0),
   /** How many of the node's children come in pages. */
   items: v.optional(v.number(), 0),
+  /** For a row of Holders: the way to `bytes` of growing memory. Its children are a row for each step. */
+  path: orNull(LivePath),
 });
 export type Row = v.InferOutput<typeof Row>;
 

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { Handles } from "@vscode/debugadapter";
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import * as v from "valibot";
+import { growingContainers } from "../core/holders/growing";
 import type { Site } from "../core/model/stacks";
 import { UserError } from "../core/user-error";
 import { baseName } from "../core/wording/units";
@@ -44,7 +45,8 @@ export class StopView {
 
   async variables(args: DebugProtocol.VariablesArguments): Promise<DebugProtocol.VariablesResponse["body"]> {
     const { variablesReference: node, filter = null, start = 0, count = 0 } = args;
-    const { rows } = v.parse(Rows, await this.debuggee.ask("children", { node, filter, start, count }));
+    const children = await this.children(node, filter, start, count);
+    const rows = [...children.filter(({ path }) => path === null), ...(await this.holdersAmong(children))];
     return {
       variables: rows.map((row) => ({
         name: row.name,
@@ -54,6 +56,21 @@ export class StopView {
         ...this.expansionOf(row),
       })),
     };
+  }
+
+  private async children(node: number, filter: string | null, start: number, count: number): Promise<Row[]> {
+    return v.parse(Rows, await this.debuggee.ask("children", { node, filter, start, count })).rows;
+  }
+
+  /** The helper sends whole paths, so that the container that grows is chosen as it is for a finding. */
+  private async holdersAmong(rows: Row[]): Promise<Row[]> {
+    const bytes = new Map(rows.flatMap(({ path, bytes }) => (path ? [[path, bytes ?? 0] as const] : [])));
+    const chosen = growingContainers(bytes, this.debuggee.stop?.loop?.iterations ?? null);
+    const nodes = new Map(rows.map(({ path, node }) => [path, node]));
+    const holders = await Promise.all(
+      chosen.map(({ path, step }) => this.children(nodes.get(path) ?? 0, "indexed", step, 1)),
+    );
+    return holders.flat();
   }
 
   /** The fields that a variable and an evaluation's result share. */

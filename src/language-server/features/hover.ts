@@ -5,6 +5,7 @@ import type { Finding, Growth, Report } from "../../core/model/report";
 import { type Frame, type Site, siteKey } from "../../core/model/stacks";
 import { describeEnding } from "../../core/wording/ending";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
+import { describeLargestHolders } from "../../core/wording/holders";
 import { formatPhaseCount, iterationName, phaseOf, trendTitle } from "../../core/wording/marks";
 import { describePeak } from "../../core/wording/peak";
 import {
@@ -102,9 +103,8 @@ class HoverWriter {
     return [
       `**${text}**${peak ? ` · ${prose(describePeak(peak))}` : ""}`,
       allocatedAt && `Most of this line's share is allocated at ${this.frame(allocatedAt)}.`,
-      holders?.length
-        ? `**Largest holders**${largestHolders?.isPartial ? ", at least" : ""}\n\n${holders.join("\n")}`
-        : null,
+      largestHolders && `**${plain(describeLargestHolders(largestHolders))}**`,
+      holders?.join("\n") ?? null,
     ];
   }
 
