@@ -61,7 +61,7 @@ export function typeRate({ countPerIteration }: TypeGrowth, { per }: Finding): s
   return countPerIteration ? ` (+${formatCount(countPerIteration)} / ${per ?? "iteration"})` : "";
 }
 
-/** A walk that was cut short has not seen all that a holder keeps. */
+/** After a walk that was cut short, the size is an estimate. */
 export function retainedSize(bytes: number, { isPartial }: LargestHolders): string {
-  return (isPartial ? "at least " : "") + formatBytes(bytes);
+  return (isPartial ? "about " : "") + formatBytes(bytes);
 }
