@@ -17,6 +17,7 @@ import { describeLargestHolders } from "../core/wording/holders";
 import {
   amountOf,
   callChain,
+  commandLine,
   describeMainPhase,
   growthPerCall,
   handlersOf,
@@ -48,7 +49,7 @@ export function reportToMarkdown(report: Report, baseline?: { title: string; com
     `## ${prose(titleOf(report, baseline?.comparison))}`,
     // The path of an interpreter may name the reporter.
     prose(report.summary.replace(report.crash?.interpreter.executable ?? "", baseName)),
-    ...(report.run.command ? [codeBlock([commandLine(report.run.command)])] : []),
+    report.run.command ? commandBlock(report.run.command) : "",
     ...(peakLeads(report) ? peak : []),
     ...leaks.slice(0, SHOWN.leaks).flatMap((leak, index) => leakSection(leak, index + 1, report, where)),
     leaks.length > SHOWN.leaks ? `And ${formatQuantity(leaks.length - SHOWN.leaks, "smaller leak")}.` : "",
@@ -94,10 +95,8 @@ function shortPath(file: string, cwd: string | undefined): string {
   return /^([A-Za-z]:)?[\\/]/.test(file) ? baseName(file) : file;
 }
 
-function commandLine(command: Command): string {
-  const program = command.script === null ? ["-m", command.module ?? ""] : [shortPath(command.script, command.cwd)];
-  const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
-  return ["python", ...program, ...command.args].map(quote).join(" ");
+function commandBlock(command: Command): string {
+  return codeBlock([commandLine({ ...command, script: command.script && shortPath(command.script, command.cwd) })]);
 }
 
 function titleOf(report: Report, comparison: Comparison | undefined): string {

@@ -225,6 +225,8 @@ describe("no cure is claimed", () => {
   it("but it is for the same project in another folder, and for a pasted leak that a real run no longer shows", () => {
     const moved = reportWith([], {}, { command: commandOf("/ci/train.py"), userFiles: otherFile("/ci/train.py") });
     expect(texts(reportWith([LEAK]), moved)).toEqual(["fixed: was +56 B / iteration"]);
+    const command = { ...commandOf(null), python: "/usr/bin/make" };
+    expect(texts(reportWith([LEAK], {}, { command }), reportWith([], {}, { command }))[0]).toMatch(/^fixed/);
     const pasted = reportWith([LEAK], { engine: "imported tracemalloc text" }, { command: null });
     expect(texts(pasted, reportWith([]))).toEqual(["fixed: was +56 B / iteration"]);
   });

@@ -1,5 +1,6 @@
 // Whether two runs are of one program, and whether it was started in the same way.
 import type { Report } from "../model/report";
+import type { Command } from "../model/run";
 import { baseName } from "../wording/units";
 import type { Doubt } from "./changes";
 import { matchFindings } from "./finding-match";
@@ -11,11 +12,16 @@ export function isSameProgram(before: Report, after: Report): boolean {
     return earlier.script === later.script || sharesCode(before, after);
   }
   if (earlier && later) {
-    const sameModule = earlier.module !== null && earlier.module === later.module;
+    const sameTool = toolOf(earlier) !== null && toolOf(earlier) === toolOf(later);
     const noUserCode = before.run.userFiles.length === 0 && after.run.userFiles.length === 0;
-    return sameModule ? noUserCode || runsTheLeakingFiles(before, after) : sharesLeak(before, after);
+    return sameTool ? noUserCode || runsTheLeakingFiles(before, after) : sharesLeak(before, after);
   }
   return sharesLeak(before, after) || (userFileNames(before).size > 0 && runsTheLeakingFiles(before, after));
+}
+
+/** The module, or the command such as `gunicorn`, that runs the user's code where no script does. */
+function toolOf({ python, script, module }: Command): string | null {
+  return script === null ? (module ?? baseName(python)) : null;
 }
 
 /** Two scripts called `main.py` in different folders need more in common than that. */

@@ -2,8 +2,17 @@
 import type { LargestHolders, TypeGrowth } from "../model/holder";
 import type { PhaseSummary } from "../model/phase";
 import type { Finding, Report } from "../model/report";
+import type { Command } from "../model/run";
 import type { Frame } from "../model/stacks";
-import { formatByteChange, formatBytes, formatCount, formatCountChange, formatQuantity, formatSite } from "./units";
+import {
+  baseName,
+  formatByteChange,
+  formatBytes,
+  formatCount,
+  formatCountChange,
+  formatQuantity,
+  formatSite,
+} from "./units";
 
 /** The finding that the verdict rests on: the largest leak, or the growth that leaves a run in doubt. */
 export function leadingFinding({ verdict, findings }: Report): Finding | null {
@@ -64,4 +73,12 @@ export function typeRate({ countPerIteration }: TypeGrowth, { per }: Finding): s
 /** After a walk that was cut short, the size is an estimate. */
 export function retainedSize(bytes: number, { isPartial }: LargestHolders): string {
   return (isPartial ? "about " : "") + formatBytes(bytes);
+}
+
+/** With neither script nor module, `python` is the command that was given, such as `make`. */
+export function commandLine({ python, script, module, args }: Command): string {
+  const program =
+    script !== null ? ["python", script] : module !== null ? ["python", "-m", module] : [baseName(python)];
+  const quote = (word: string) => (/^[\w@%+=:,./-]+$/.test(word) ? word : `'${word.replaceAll("'", "'\\''")}'`);
+  return [...program, ...args].map(quote).join(" ");
 }

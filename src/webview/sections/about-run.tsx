@@ -1,5 +1,5 @@
 import type { Report } from "../../core/model/report";
-import type { Command } from "../../core/model/run";
+import { commandLine } from "../../core/wording/overview";
 import { formatCount } from "../../core/wording/units";
 import { Fact } from "../controls/fact";
 import { Fold } from "../controls/fold";
@@ -58,10 +58,4 @@ export function AboutRun({
       </dl>
     </Fold>
   );
-}
-
-/** For reading, not for pasting: quotes only show where an argument ends. */
-function commandLine({ script, module, args }: Command): string {
-  const words = ["python", ...(script === null ? ["-m", module ?? ""] : [script]), ...args];
-  return words.map((word) => (/^\S+$/.test(word) ? word : `"${word}"`)).join(" ");
 }
