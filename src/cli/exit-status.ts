@@ -4,6 +4,7 @@ export const EXIT_STATUS = {
   userError: 2,
   /** As LeakSanitizer's, and clear of pytest's 1 to 5. */
   leak: 23,
+  peak: 24,
   /** EX_SOFTWARE in sysexits.h. */
   internalError: 70,
 } as const;

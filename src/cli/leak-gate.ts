@@ -2,12 +2,15 @@ import { type Command, InvalidArgumentError, Option } from "commander";
 import type { Report } from "../core/model/report";
 import { formatBytes, formatRate } from "../core/wording/units";
 import { EXIT_STATUS } from "./exit-status";
+import { peakFailure } from "./peak-gate";
 import { printMessage } from "./terminal";
 
 export interface GateOptions {
   failOnLeak?: boolean;
   /** Bytes per iteration. */
   budget?: number;
+  /** Bytes. */
+  maxPeak?: number;
 }
 
 const UNITS: Record<string, number> = { b: 1, kb: 1e3, mb: 1e6, gb: 1e9, kib: 1024, mib: 1024 ** 2, gib: 1024 ** 3 };
@@ -19,11 +22,16 @@ export function addGateOptions(command: Command): Command {
       new Option("--budget <bytes>", "as --fail-on-leak, but allow this much per iteration, such as 512 or 4KiB")
         .argParser(parseBytes)
         .implies({ failOnLeak: true }),
+    )
+    .option(
+      "--max-peak <size>",
+      `exit with status ${EXIT_STATUS.peak} if memory peaks above this, such as 2GiB`,
+      parseBytes,
     );
 }
 
-export function isGated({ failOnLeak }: GateOptions): boolean {
-  return failOnLeak === true;
+export function isGated({ failOnLeak, maxPeak }: GateOptions): boolean {
+  return failOnLeak === true || maxPeak !== undefined;
 }
 
 /** Says why the run fails the gate, or that it passes unjudged. Returns the status to exit with if it fails. */
@@ -38,7 +46,10 @@ export async function applyGate(report: Report, options: GateOptions): Promise<n
   else if (options.failOnLeak && report.verdict === "inconclusive") {
     await printMessage(`The run is inconclusive, so it passes. ${report.summary}`);
   }
-  return reason === null ? null : EXIT_STATUS.leak;
+  const tooHigh = options.maxPeak === undefined ? null : peakFailure(report, options.maxPeak);
+  if (tooHigh !== null) await printMessage(tooHigh);
+  if (reason !== null) return EXIT_STATUS.leak;
+  return tooHigh === null ? null : EXIT_STATUS.peak;
 }
 
 /** A launcher ends every run with an `exit` record, unless it could not write or was killed. */

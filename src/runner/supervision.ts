@@ -5,6 +5,7 @@ import type { Launch } from "./launch";
 import type { StartedProgram } from "./processes/child";
 import type { RequestLimits } from "./processes/control-channel";
 import { endTree, endWindowsTrees } from "./processes/end-tree";
+import { countMemoryKills } from "./processes/memory-kills";
 import { openProcessTable } from "./processes/process-table";
 import { ProcessTree } from "./processes/process-tree";
 import { UsageWatcher } from "./processes/usage-watcher";
@@ -48,6 +49,7 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
       () => spool.mainPids(),
       (records) => journal.append(records),
     );
+  const earlierKills = countMemoryKills();
   let cancelling: Promise<void> | undefined;
   let over = false;
 
@@ -74,6 +76,8 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
     const mustHaveRun = launch.program.python ? status.code === 0 : status.code !== null;
     const wasSilent = mustHaveRun && !journal.hasHelpersRecords;
     journal.append(watcher?.stop() ?? []);
+    const kills = countMemoryKills() - earlierKills;
+    if (kills > 0) journal.append([{ type: "memory-kills", count: kills }]);
     const { runFile, failure } = journal.finish(t, ending, wasSilent ? NO_PYTHON : null);
     launch.close();
     const exit = { time: t - launch.startedAt, ...ending };

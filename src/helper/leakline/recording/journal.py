@@ -23,6 +23,8 @@ class Journal:
         self._folder = config.spool_folder
         self._path = self._folder and join(self._folder, "journal")
         self._failure_mark: str | None = None
+        #: In the order in which they are tried.
+        self.paths = self._path or self._run_file, self._run_file
 
     def append(self, data: bytearray) -> None:
         """After an error, `data` holds what was not written, and the launcher hears of it until all gets out."""

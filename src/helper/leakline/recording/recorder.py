@@ -6,7 +6,7 @@ from os import getpid
 from time import monotonic, time
 
 from ..config import Config
-from ..engines.engine import NO_STACK, Changes
+from ..engines.engine import NO_STACK, Changes, Outlet
 from ..source.source_files import SourceFiles
 from .journal import Journal
 
@@ -14,7 +14,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .records import RecordSink
+    from .records import ProcessRecord, RecordSink
 
 _MAX_UNWRITTEN_BYTES = 16 << 20
 
@@ -24,7 +24,7 @@ encode_json = JSONEncoder(separators=(",", ":"), check_circular=False).encode
 class Recorder:
     """Appends one process's records to the run file. docs/run-file.md describes them."""
 
-    def __init__(self, config: Config, files: SourceFiles, process: Any) -> None:
+    def __init__(self, config: Config, files: SourceFiles, process: ProcessRecord) -> None:
         self._journal = Journal(config)
         self._files = files
         # The wall clock lines up several hosts, and the monotonic one keeps it from jumping.
@@ -72,6 +72,11 @@ class Recorder:
                 if sum(map(len, self._queued)) > _MAX_UNWRITTEN_BYTES:
                     self._queued = []
                     raise
+
+    def outlet(self) -> Outlet:
+        """Ask before any record but the first is queued. A reader passes over a second copy of that one."""
+        opening = "".join(f"\n{line}\n" for line in self._queued)
+        return Outlet(self._journal.paths, self.key, opening, self._files.absolute("."))
 
     def note(self, text: str) -> None:
         if text not in self._notes:

@@ -14,6 +14,7 @@ from typing import NoReturn
 
 from ..config import VARIABLE
 from ..interpreter_checks import interpreter_key
+from ..peak.memory_kills import count_memory_kills
 from . import run_file
 from .journal import Journal
 from .options import Options, parse_options
@@ -65,12 +66,15 @@ def _record(archive: str, words: list[str]) -> int:
     search_path = os.pathsep.join(filter(None, [str(folder / "helper" / "boot"), os.environ.get("PYTHONPATH")]))
     added = {**tracer_variables(settings), "PYTHONPATH": search_path, VARIABLE: json.dumps(settings)}
     ending, known_cause = None, None
+    earlier_kills = count_memory_kills()
     try:
         status = _supervise(_command_line(options), {**PLATFORM_VARIABLES, **os.environ, **added}, journal)
         ending = {"code": None, "signal": _signal_name(-status)} if status < 0 else {"code": status}
         # A Python that fails may do so before the helper starts, and then says why itself.
         if (status >= 0 if options.executable else status == 0) and not journal.has_helpers_records():
             known_cause = NO_PYTHON
+        kills = count_memory_kills() - earlier_kills
+        journal.append([{"type": "memory-kills", "count": kills}] if kills > 0 else [])
     finally:
         path = journal.finish(ending, known_cause)
     if not options.quiet:

@@ -33,9 +33,7 @@ _MULTIPROCESSING_ROLES = ("resource_tracker", "forkserver", "spawn")
 _MAX_PACKAGES = 200
 
 
-def describe_process(
-    forked: bool, engine: str = "", engine_reason: str | None = None, traces_native: bool = False
-) -> ProcessRecord:
+def describe_process(forked: bool, engine: str, engine_reason: str | None, traces_native: bool) -> ProcessRecord:
     ranks = [os.environ.get(name, "") for name in _RANK_VARIABLES]
     return {
         "host": os.uname().nodename if hasattr(os, "uname") else os.environ.get("COMPUTERNAME", ""),
