@@ -126,10 +126,20 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
     await annotations(EXAMPLE).toMatch(/KiB \/ iteration/);
   });
 
-  step("reads fixed once the leak is mended and Rerun is clicked", async () => {
+  step("calls a rerun that crashes before the loop no fix", async () => {
     await code.editor(EXAMPLE).getByText("True", { exact: true }).dblclick();
-    await code.page.keyboard.insertText("False");
+    await code.page.keyboard.insertText("Flase");
     await annotations(EXAMPLE).toMatch(/in all · stale/);
+    await code.codeLens(EXAMPLE, "Rerun").click();
+    await status("Memory: crashed with NameError at orders.py:5");
+    await annotations(EXAMPLE).toMatch(/^crashed with NameError\ncannot tell: was /);
+    await code.panel().locator(".verdict").getByText("Crashed with NameError").first().waitFor();
+  });
+
+  step("reads fixed once the leak is mended and Rerun is clicked", async () => {
+    await code.editor(EXAMPLE).getByText("Flase").dblclick();
+    await code.page.keyboard.insertText("False");
+    await annotations(EXAMPLE).toMatch(/stale/);
     await code.codeLens(EXAMPLE, "Rerun").click();
     await annotations(EXAMPLE).toMatch(/^fixed: was \+1\.\d KiB \/ iteration/);
     await verdict("no-leak").getByText(/fixed/).waitFor();
@@ -285,7 +295,7 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
     await code.page.getByText("Tick the files").waitFor();
     await code.quickPickRow("before.dump").click();
     await button("OK").click();
-    await annotations("dumps.py").toMatch(/^\+1\.0 MiB/);
+    await annotations("dumps.py").toMatch(/^\+1\.0 MiB[^\n]*$/);
     await code.runCommand("View: Close All Editors");
   });
 

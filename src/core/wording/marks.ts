@@ -41,7 +41,10 @@ export function formatPhaseCount({ kind, iterations }: PhaseSummary): string {
 export function growthMark(finding: Finding, growth: PhaseGrowth, per: string): string {
   const size = formatBytes(growth.bytes);
   if (finding.trend === "leak") return formatGrowth(growth, per);
-  if (finding.trend === "undecided") return `${formatRate(growth, per)} · ${size} so far, undecided`;
+  if (finding.trend === "undecided") {
+    const hasRate = growth.bytesPerIteration !== null || growth.bytesPerSecond !== null;
+    return `${formatRate(growth, per)}${hasRate ? ` · ${size} so far` : ""}, undecided`;
+  }
   if (finding.trend === "kept") return finding.expected ? `${size}, expected` : `${size} kept, no leak`;
   if (finding.trend === "one-off") {
     return `${formatByteChange(growth.bytes)}${growth.blocks > 0 ? `, +${formatQuantity(growth.blocks, "block")}` : ""}`;

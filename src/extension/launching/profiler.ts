@@ -82,8 +82,8 @@ export function isFitBaseline({ outcome }: Headline): boolean {
   return !["inconclusive", "unconfirmed", "crashed", "failed"].includes(outcome);
 }
 
-export function programName({ script, module }: LaunchRequest): string {
-  return script ? baseName(script) : (module ?? "");
+export function programName({ script, module, command }: LaunchRequest): string {
+  return module ?? baseName(script ?? command ?? "");
 }
 
 async function start(services: Services, request: LaunchRequest, signal: AbortSignal): Promise<Recording> {
@@ -117,7 +117,8 @@ function offerNextStep(services: Services, runFile: string, report: Report): voi
 
 /** One with the same arguments and configuration if there is one, since only that can prove a fix. */
 async function lastRunOf({ stored }: Services, wanted: LaunchRequest): Promise<string | null> {
-  const program = (request: LaunchRequest) => [request.script, request.module, request.cwd, !request.step].join("\0");
+  const program = (request: LaunchRequest) =>
+    [request.script, request.module, request.command, request.cwd, !request.step].join("\0");
   const setUp = ({ label, args }: LaunchRequest) => [label, ...args].join("\0");
   const earlier = (await stored.list()).flatMap(({ runFile, request, headline }) =>
     request && program(request) === program(wanted) && headline && isFitBaseline(headline) ? { runFile, request } : [],

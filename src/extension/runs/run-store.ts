@@ -79,7 +79,7 @@ export class RunStore {
   titleOf(runFile: string): string {
     const request = this.requestOf(runFile);
     if (!request) return this.notesOn(runFile).title ?? baseName(runFile);
-    const program = request.script ? baseName(request.script) : `-m ${request.module}`;
+    const program = request.module ? `-m ${request.module}` : baseName(request.script ?? request.command ?? "");
     return request.label ? `${program}: ${request.label}` : [program, ...request.args].join(" ");
   }
 

@@ -7,15 +7,9 @@ import { describeEnding } from "../../core/wording/ending";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
 import { describeLargestHolders } from "../../core/wording/holders";
 import { formatPhaseCount, iterationName, phaseOf, trendTitle } from "../../core/wording/marks";
+import { retainedSize, typeRate } from "../../core/wording/overview";
 import { describePeak } from "../../core/wording/peak";
-import {
-  formatBytes,
-  formatCount,
-  formatGrowth,
-  formatQuantity,
-  formatRate,
-  formatSite,
-} from "../../core/wording/units";
+import { formatGrowth, formatQuantity, formatRate, formatSite } from "../../core/wording/units";
 import { COMMANDS } from "../../protocol/language-server";
 import { type GrowthReason, type Reason, textOf } from "../marks/marks";
 import type { PlacedMark, Placement } from "../marks/placement";
@@ -98,7 +92,7 @@ class HoverWriter {
     const { peak, largestHolders } = this.report;
     const holders = largestHolders?.rows.slice(0, MAX_SITES).map(({ path, bytes, definition }) => {
       const where = definition ? `, defined at ${this.site(definition)}` : "";
-      return `- ${code(path)} ${plain(formatBytes(bytes))}${where}`;
+      return `- ${code(path)} ${plain(retainedSize(bytes, largestHolders))}${where}`;
     });
     return [
       `**${text}**${peak ? ` · ${prose(describePeak(peak))}` : ""}`,
@@ -143,11 +137,10 @@ class HoverWriter {
     return plain(formatRate(growth, iterationName(this.report, finding)));
   }
 
-  private types({ types, per }: Finding): string {
-    const rate = (count: number | null) => (count === null ? "" : ` (${formatCount(count)} / ${per ?? "iteration"})`);
-    return types
+  private types(finding: Finding): string {
+    return finding.types
       .slice(0, 3)
-      .map(({ type, countPerIteration }) => code(type) + rate(countPerIteration))
+      .map((growth) => code(growth.type) + plain(typeRate(growth, finding)))
       .join(", ");
   }
 
