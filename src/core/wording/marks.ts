@@ -2,6 +2,7 @@
 import type { Compilations } from "../model/device-sample";
 import type { PhaseSummary } from "../model/phase";
 import type { Finding, PhaseGrowth, Report, Trend } from "../model/report";
+import { phaseOf } from "./overview";
 import { formatByteChange, formatBytes, formatGrowth, formatQuantity, formatRate } from "./units";
 
 export const EXPECTED_COMMENT = "# leakline: expected";
@@ -22,13 +23,9 @@ export function trendTitle({ trend, expected }: Finding): string {
   return expected ? "Expected" : TREND_TITLES[trend];
 }
 
-export function phaseOf({ phases }: Report, finding: Finding): PhaseSummary | undefined {
-  return phases.find(({ id }) => id === finding.phase);
-}
-
 /** What a finding's rates are per: `iteration`, `test`, `call of export`. */
 export function iterationName(report: Report, finding: Finding): string {
-  const phase = phaseOf(report, finding);
+  const phase = phaseOf(finding, report);
   return phase?.kind === "calls" && phase.function ? `call of ${phase.function}` : (finding.per ?? "iteration");
 }
 

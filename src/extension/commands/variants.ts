@@ -2,10 +2,9 @@
 import * as vscode from "vscode";
 import { variantsOf } from "../../core/comparison/variants";
 import { UserError } from "../../core/user-error";
-import { baseName } from "../../core/wording/units";
 import type { LaunchRequest } from "../../protocol/launch";
 import { runVariants } from "../../runner/service/variants";
-import { recordToVerdict } from "../launching/profiler";
+import { programName, recordToVerdict } from "../launching/profiler";
 import { showVariantTable } from "../panels/variant-table";
 import { withCancellableProgress } from "../progress";
 import type { Services } from "../services";
@@ -23,7 +22,7 @@ export function registerVariantsCommands(services: Services): void {
     const { workspaceState } = services.context;
     const line = await answerTo(
       vscode.window.showInputBox({
-        title: `Compare variants of ${baseName(base.script ?? "")}`,
+        title: `Compare variants of ${programName(base)}`,
         prompt:
           "Separate the variants with |, and the axes of a matrix with ;. A variant is arguments, with any env:NAME=VALUE or python:PATH; an empty one runs the script as it is.",
         placeHolder: "--mode a | --mode b ; | --fixed",
@@ -41,7 +40,7 @@ async function run(services: Services, base: LaunchRequest, plan: unknown) {
   requireTrust();
   const variants = variantsOf(plan);
   if (variants.length === 0) throw new UserError('There are no variants to run. Add "variants" or "matrix".');
-  const title = `Variants of ${baseName(base.script ?? base.module ?? "")}`;
+  const title = `Variants of ${programName(base)}`;
   const results = await withCancellableProgress(title, (signal, report) => {
     let stage = "";
     const onProgress = (message: string) => report(`${stage} · ${message}`);

@@ -6,8 +6,8 @@ import { type Frame, type Site, siteKey } from "../../core/model/stacks";
 import { describeEnding } from "../../core/wording/ending";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
 import { describeLargestHolders } from "../../core/wording/holders";
-import { formatPhaseCount, iterationName, phaseOf, trendTitle } from "../../core/wording/marks";
-import { retainedSize, typeRate } from "../../core/wording/overview";
+import { formatPhaseCount, iterationName, trendTitle } from "../../core/wording/marks";
+import { phaseOf, retainedSize, typeRate } from "../../core/wording/overview";
 import { describePeak } from "../../core/wording/peak";
 import { formatGrowth, formatQuantity, formatRate, formatSite } from "../../core/wording/units";
 import { COMMANDS } from "../../protocol/language-server";
@@ -114,7 +114,7 @@ class HoverWriter {
       change && change.change !== "unknown" ? `**Since the earlier run** ${plain(change.text)}` : null,
     ];
     const title = `**${trendTitle(finding)}** · ${plain(formatGrowth(growth, iterationName(this.report, finding)))}`;
-    const phase = phaseOf(this.report, finding);
+    const phase = phaseOf(finding, this.report);
     return [
       [title, ...facts].filter(Boolean).join("  \n"),
       prose(finding.explanation),
