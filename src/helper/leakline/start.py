@@ -19,7 +19,9 @@ def start_from_site(config_text: str) -> None:
     # The helper's folder may be read-only, and compiling it anew would slow every process's start.
     if config.cache_folder:
         sys.dont_write_bytecode, sys.pycache_prefix = False, config.cache_folder
-    start_session(config)
+    from .interpreter_checks import with_own_checks
+
+    start_session(with_own_checks(config))
     _hidden_modules.extend(sys.modules.values())
 
 

@@ -17,16 +17,13 @@ if TYPE_CHECKING:
     from ..devices.ledger import ArrayGroup
     from ..heap.census import Census
     from ..heap.paths import Step
-    from ..heap.queries import Heap, Holder
+    from ..heap.queries import Heap, HeldPath
     from .heap_access import HeapAccess
     from .history import History
     from .memory import Memory
     from .nodes import Nodes, Row
     from .object_rows import ObjectRows
 
-#: A holder of less than this share of the largest one's bytes is noise, as is one of fewer bytes than this.
-_SMALLEST_SHARE, _FEWEST_BYTES = 0.01, 1024
-_MOST_HOLDERS = 25
 _OWN_TYPES = __name__.partition(".")[0] + "."
 
 
@@ -39,12 +36,8 @@ class HeapRows:
         is_import = import_detector(memory)
         with memory.lock:
             suspects = [each for each in memory.growth.suspects() if not is_import(user_frame(memory, each.stack))]
-        stacks = list(dict.fromkeys(suspect.stack for suspect in suspects))
-        holders = self._heap.ask(lambda heap: heap.holders(stacks))
-        # A small Python object can be what pins the native memory, as a loss does its graph.
-        named = [holder for holder in holders if holder.path.root != NATIVE] or holders
-        least = max([_FEWEST_BYTES, *(_SMALLEST_SHARE * holder.bytes for holder in named)])
-        rows = [self._holder_row(holder) for holder in holders if holder.bytes >= least][:_MOST_HOLDERS]
+        holders = self._heap.ask(lambda heap: heap.paths_to(suspects))
+        rows = list(map(self._path_row, holders))
         unexplained = sum(suspect.bytes for suspect in suspects) - sum(holder.bytes for holder in holders)
         if unexplained > max(4096, sum(holder.bytes for holder in holders)):
             cut_short = self._heap.ask(lambda heap: heap.cut_short)
@@ -106,10 +99,15 @@ class HeapRows:
         rows = [self._objects.row(text, step.object) for text, step in zip(_spell(path.steps), path.steps)]
         return {"path": rows, "cutShort": False}
 
-    def _holder_row(self, holder: Holder) -> Row:
+    def _path_row(self, holder: HeldPath) -> Row:
+        """The adapter replaces it with the child for the step that grows."""
+        steps = self._nodes.paged(range(len(holder.path.steps)), lambda step: self._holder_row(holder, step))
+        return {"name": holder.path.text, "bytes": int(holder.bytes), "path": holder.fields, **steps}
+
+    def _holder_row(self, holder: HeldPath, grows: int) -> Row:
         steps = holder.path.steps
         site = self._objects.origin(steps[-1].object)
-        row = self._objects.row("".join(_spell(steps[: holder.grows + 1])), steps[holder.grows].object)
+        row = self._objects.row("".join(_spell(steps[: grows + 1])), steps[grows].object)
         if holder.path.root == NATIVE and holder.bytes > 2 * row.get("bytes", 0):
             # Nothing tells such objects apart by their path, so one stands for all.
             row.update(bytes=int(holder.bytes), atLeast=False, length=None, text="many objects, of which this is one")

@@ -54,6 +54,7 @@ class InspectionPathsSteps(TypedDict):
     type: str
     isEntry: NotRequired[bool]
     isNew: NotRequired[bool]
+    isNative: NotRequired[bool]
     repeats: NotRequired[float]
     entries: NotRequired[float | None]
     limit: NotRequired[float | None]

@@ -10,6 +10,7 @@ from ..devices.recording_parts import RecordingParts
 from ..engines.choice import choose_engine
 from ..engines.stack_table import StackTable
 from ..heap.subject import Subject
+from ..peak.ending_watch import EndingWatch
 from ..phases.choice import choose_counters
 from ..phases.tracker import PhaseTracker
 from ..source.source_files import SourceFiles
@@ -64,6 +65,7 @@ class Session:
         self.devices = DeviceMonitor(
             RecordingParts(self.engine, self._stacks, self.files, recorder.note, lambda: self.recording)
         )
+        self._ending = EndingWatch(self.files, self._stacks, recorder)
         self.growth = GrowthTracker(self.now())
         self._timer = TimerPacing(self.now(), pays_for_changes_only=self.engine.name == "tracer")
         self.inspector = Inspector(
@@ -86,6 +88,7 @@ class Session:
 
     def start(self) -> None:
         self.recorder.flush()
+        self.engine.record_peaks_to(self.recorder.outlet())
         self.recording = True
         self.engine.start()
         self.thread.start()
@@ -102,6 +105,7 @@ class Session:
         self._stacks.forget()
         self.control.restart_after_fork()
         self._begin_process(forked=True)
+        self.engine.record_peaks_to(self.recorder.outlet())
         self.work(self.phases.restart_after_fork)
         self.thread.start()
 
@@ -128,8 +132,17 @@ class Session:
         self.work(self._sample_here, self.inspector.on_demand)
 
     def finish(self) -> None:
-        self.work(self._sample_here, self.inspector.at_exit, self._report_unused_step, self._record_end)
+        with self.own_work.lock:
+            self._ending.before_exit()
+        self.work(self._sample_here, self._inspect_at_exit, self._report_unused_step, self._record_end)
         self._stop()
+
+    def _inspect_at_exit(self) -> None:
+        frames = self._ending.exhausted_frames
+        if frames is None:
+            self.inspector.at_exit()
+        else:
+            self.inspector.at_memory_error(frames)
 
     def _stop(self) -> None:
         self.recording = False
@@ -204,6 +217,7 @@ class Session:
     def _poll(self) -> None:
         with self.own_work.lock:
             self.phases.poll()
+            self._ending.poll()
         self.devices.poll()
         self.recorder.flush()
         is_in_loop = self.phases.is_in_loop()
