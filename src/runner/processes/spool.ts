@@ -3,7 +3,7 @@
 // cannot be listed, and is told through the environment alone. helper/leakline/standalone/spool.py is its twin.
 import { chmodSync, mkdirSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { dirname, join, resolve } from "node:path";
 import { UserError } from "../../core/user-error";
 import { reasonFor } from "../store/file-errors";
 
@@ -56,7 +56,7 @@ export class Spool {
 /** Only the user can enter it. Throws UserError. */
 export function makeTemporaryFolder(): string {
   try {
-    return mkdtempSync(join(tmpdir(), "leakline-"));
+    return mkdtempSync(resolve(tmpdir(), "leakline-"));
   } catch (error) {
     throw new UserError(
       `Cannot write to ${tmpdir()} (${reasonFor(error)}); set TMPDIR to a folder that you can write to.`,

@@ -1,5 +1,5 @@
 // Every record goes first to a journal in the spool folder, and from there to the run file.
-import { appendFileSync, closeSync, fchmodSync, fstatSync, openSync, rmSync } from "node:fs";
+import { appendFileSync, closeSync, existsSync, fchmodSync, fstatSync, openSync, rmSync, statSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import type { Exit } from "../../core/model/run";
@@ -49,8 +49,10 @@ export class Journal {
     }, COPY_INTERVAL_MS).unref();
   }
 
+  /** A helper in a sandbox or on another host cannot reach the journal, and appends to the run file. */
   get hasHelpersRecords(): boolean {
-    return fstatSync(this.file).size > this.ownBytes;
+    const direct = existsSync(this.copy.path) ? statSync(this.copy.path).size : 0;
+    return Math.max(fstatSync(this.file).size, direct) > this.ownBytes;
   }
 
   append(records: readonly RunRecord[]): void {

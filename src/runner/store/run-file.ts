@@ -114,6 +114,8 @@ class FileTail {
     const file = await this.open();
     try {
       const stats = await file.stat();
+      // One that is emptied during its recording is filled again.
+      if (stats.size === 0 && stats.isFile()) return;
       this.check(stats);
       this.size = stats.size;
       const piece = Buffer.allocUnsafe(Math.min(this.pieceBytes, stats.size - this.offset));

@@ -44,7 +44,9 @@ class Journal:
         self._copy_fault: str | None = None
 
     def has_helpers_records(self) -> bool:
-        return os.fstat(self._file.fileno()).st_size > self._own_bytes
+        """A helper in a sandbox or on another host cannot reach the journal, and appends to the run file."""
+        direct = os.path.getsize(self._copy.path) if os.path.exists(self._copy.path) else 0
+        return max(os.fstat(self._file.fileno()).st_size, direct) > self._own_bytes
 
     def append(self, records: list[dict[str, Any]]) -> None:
         self.append_lines(b"".join(map(run_file.encode, records)))
