@@ -24,6 +24,7 @@ export function leakAt(place: string, bytesPerIteration = 56, rest: Partial<Find
     ...growth,
     id: place,
     trend: "leak",
+    reason: "steady",
     phase: "loop",
     expected: false,
     calls: isUser ? stack : [],

@@ -1,169 +1,174 @@
-// Joins the trends of all processes, and what the heap shows, into findings.
-import type { Compilations } from "../devices/overview";
+// Joins the rises of all processes, and what the heap shows, into findings.
 import { groupBy } from "../group-by";
-import { explainHolder, type HolderEvidence } from "../holders/explain";
-import type { AllocationSite, Finding, Trend } from "../model/report";
-import type { Run } from "../model/run";
-import { siteKey } from "../model/stacks";
-import { addCompilationWarning } from "./compilation-findings";
-import type { Conclusion } from "./conclusion";
-import { describeFragmentation, describeTrend } from "./explanation";
-import { foldByHolder } from "./folding";
-import { addFragmentation } from "./fragmentation";
-import { byFastestGrowth, sumGrowth } from "./growth";
-import { isImported } from "./observation";
-import { NOTABLE_BYTES, type ProcessTrend, type SiteTrend } from "./process-trends";
-import { isUndecided } from "./shape";
-import { isUntraced } from "./untraced";
+import { explainHolder, type HolderEvidence, NO_EVIDENCE } from "../holders/explain";
+import type { Compilations } from "../model/device-sample";
+import { TREND_OF_REASON, type Trend } from "../model/reason";
+import type { Finding } from "../model/report";
+import type { RecordedProcess, Run } from "../model/run";
+import { type Frame, type Site, siteKey } from "../model/stacks";
+import { sum } from "../statistics";
+import { describeGrowth } from "../wording/growth";
+import { type Conclusion, foldByCause } from "./folding";
+import { byLargest, growthOf, sumGrowth } from "./rates";
+import { reasonFor } from "./reason";
+import { isResident } from "./resident";
+import { aftermathOf, isWorthJudging, peakOf, type Rise, recentStart } from "./rises";
+import { sitesOf, sumBySite } from "./sites";
+import { NOTABLE } from "./sizes";
+import { isImported, type Stretch, timeOf } from "./stretches";
 
-const TREND_OF_SHAPE: Record<ProcessTrend["shape"], Trend> = {
-  growing: "leak",
-  slowing: "bounded",
-  unsteady: "bounded",
-  levelled: "bounded",
-  cycling: "bounded",
-  replacing: "bounded",
-  bookkeeping: "bounded",
-  resizing: "bounded",
-  slight: "one-off",
-  released: "released",
-  late: "one-off",
-  step: "one-off",
-  flat: "one-off",
-  unjudged: "one-off",
-};
-const TABLE_SHAPES = new Set<string | undefined>(["resizing", "slight"]);
-const MAX_OTHER_FINDINGS = 20;
-const NO_EVIDENCE: HolderEvidence = {
-  heldBy: null,
-  holder: null,
-  types: [],
-  trend: null,
-  explanation: null,
-  hint: null,
-};
+/** The causes that are looked into, and those beside the leaks that are listed. The rest are smaller. */
+const [MOST_CAUSES, MOST_OTHER_FINDINGS] = [150, 20];
+/** The trends that the verdict and the summary rest on, in order. */
+export const TELLING_TRENDS: Trend[] = ["leak", "undecided", "kept"];
 
-export function conclude(run: Run, trends: ProcessTrend[], compilations: Compilations[]): Conclusion[] {
-  const byCause = groupBy(trends, (trend) => trend.cause.id);
-  const alone = byCause.map((group) => concludeCause(run, group, false));
-  // A table that grows is too lumpy or too slight to judge alone, but beside a leak it is part of it.
-  const leaking = new Set(alone.flatMap(({ finding }) => (finding.trend === "leak" ? finding.pids : [])));
-  const judged = alone.map((conclusion) =>
-    TABLE_SHAPES.has(conclusion.trends[0]?.shape) && leaking.has(conclusion.finding.pid)
-      ? concludeCause(run, conclusion.trends, true)
-      : conclusion,
+export function conclude(run: Run, rises: Rise[], stretches: Map<RecordedProcess, Stretch[]>): Conclusion[] {
+  const gains = groupBy(rises, ({ stretch }) => stretch.process).map((own) => {
+    const counted = own.filter(({ cause }) => cause.kind !== "import" && !isResident(cause));
+    return [own[0].stretch.process, sum(counted.map(({ bytes }) => Math.max(0, bytes)))] as const;
+  });
+  const gained = new Map(gains);
+  const isSteady = ({ fit }: Rise) => Number(fit.shape === "steady");
+  const teams = groupBy(
+    rises.filter(isWorthJudging).sort((a, b) => isSteady(b) - isSteady(a) || byLargest(a, b)),
+    (rise) => `${rise.cause.id} ${rise.stretch.id} ${rise.fit.byteSlope > 0}`,
   );
-
-  const sorted = judged.sort((a, b) => byFastestGrowth(a.finding, b.finding));
-  const folded = foldByHolder(
-    sorted.filter(({ finding, trends }) => finding.holder || finding.trend === "leak" || trends.some(isWorthListing)),
-  );
-  const leaks = folded.filter(({ finding }) => finding.trend === "leak");
-  addFragmentation(leaks);
-  const others = folded.filter(
-    (conclusion) =>
-      conclusion.finding.trend !== "leak" && conclusion.trends.some(isWorthListing) && !isTrivia(conclusion),
-  );
-  const listed = [...leaks, ...others.slice(0, MAX_OTHER_FINDINGS)];
-  for (const compilation of compilations) addCompilationWarning(listed, compilation);
-  for (const conclusion of listed) conclusion.finding.explanation = explanationOf(conclusion);
-  const isLeak = ({ finding }: Conclusion) => finding.trend === "leak";
-  return [
-    ...listed.filter(isLeak).sort((a, b) => byFastestGrowth(a.finding, b.finding)),
-    ...listed.filter((conclusion) => !isLeak(conclusion)),
-  ];
+  const judged = teams.slice(0, MOST_CAUSES).map((team) => {
+    const { process } = team[0].stretch;
+    return concludeTeam(run, team, stretches.get(process) ?? [], gained.get(process) ?? 0);
+  });
+  const folded = foldByCause(judged).map((each) => excuseIfExpected(run, each));
+  const rank = ({ finding }: Conclusion) => [...TELLING_TRENDS, finding.trend].indexOf(finding.trend);
+  const listed = folded.filter(isWorthListing).sort((a, b) => rank(a) - rank(b) || byLargest(a.finding, b.finding));
+  const leaks = listed.filter(({ finding }) => finding.trend === "leak").length;
+  return listed.slice(0, leaks + MOST_OTHER_FINDINGS).map(explained);
 }
 
-/** Worded last, because folding changes the figures. */
-function explanationOf({ finding, trends, isTableOfLeak, fragmentation }: Conclusion): string {
-  const [lead] = trends;
-  const figures = lead ? describeTrend(lead, finding, isTableOfLeak) : "";
-  return [figures, fragmentation && describeFragmentation(fragmentation), finding.explanation]
-    .filter(Boolean)
-    .join(" ");
+function isWorthListing({ finding, rises }: Conclusion): boolean {
+  if (finding.trend === "leak" || finding.expected || isImported(rises[0].stretch.process)) return true;
+  const isHeld = finding.holder?.kind === "path" && finding.reason === "limited";
+  return isHeld || sum(rises.map(peakOf)) >= NOTABLE;
 }
 
-function isWorthListing({ shape, peakBytes, observation }: ProcessTrend): boolean {
-  return shape === "growing" || shape === "slight" || peakBytes >= NOTABLE_BYTES || isImported(observation.process);
-}
-
-/** Growth that the heap has explained away with no holder to name, such as a free list's. */
-function isTrivia({ finding, trends: [lead] }: Conclusion): boolean {
-  return lead?.shape === "growing" && finding.holder === null && lead.peakBytes < NOTABLE_BYTES;
-}
-
-function concludeCause(run: Run, group: ProcessTrend[], isTableOfLeak: boolean): Conclusion {
-  const growing = group.filter(({ shape }) => shape === "growing");
-  const trends = (growing.length > 0 ? growing : group).toSorted((a, b) => byFastestGrowth(a.growth, b.growth));
-  const [lead] = trends as [ProcessTrend];
-  const rated = concurrentWith(lead, trends);
-  const growth = sumGrowth(trends.map(growthOf), rated.map(growthOf));
-  const byShape = isTableOfLeak ? "leak" : TREND_OF_SHAPE[lead.shape];
-  const evidence =
-    (lead.cause.isImport || lead.cause.isTestRunners) && byShape !== "leak" ? NO_EVIDENCE : evidenceFor(run, trends);
-  const isOpen = isUndecided(lead.shape);
-  const trend = (byShape === "leak" || isOpen || evidence.trend === "garbage" ? evidence.trend : null) ?? byShape;
-  const pids = [...new Set(trends.map(({ observation }) => observation.process.pid))];
+/** One cause in one phase, in all the processes where it moves alike. The first is the largest. */
+function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretch[], gained: number): Conclusion {
+  const [rise] = rises;
+  const { cause, stretch } = rise;
+  const inspected = rises.find(({ stretch }) => stretch.process.inspections.length > 0) ?? rise;
+  const isOfNoUse = cause.kind === "test-runner" || (cause.kind === "import" && rise.fit.shape !== "steady");
+  const evidence = isOfNoUse || isResident(cause) ? NO_EVIDENCE : evidenceFor(run, inspected);
+  const sites = sumBySite(rises.flatMap((each) => sitesOf(each, run.stacks)));
+  const stack = sites[0]?.stack ?? [];
+  const aftermath = aftermathOf(run, rise, stretches);
+  const isLibrarysJob =
+    !stretch.phase && stretch.hasEnded && endedByItself(run) && !runsUsersCode(stack) && cause.phases.length === 0;
+  const reason = reasonFor({ rise, evidence, gained, isLibrarysJob, ...aftermath });
+  const trend = TREND_OF_REASON[reason];
   const finding: Finding = {
-    id: lead.cause.id,
+    id: `${cause.id} ${stretch.id}${rise.fit.byteSlope > 0 ? "" : " still"}`,
     trend,
-    phase: null,
+    reason,
+    phase: stretch.phase || rise.fit.byteSlope > 0 ? stretch.id : null,
     expected: false,
-    calls: [],
-    memory: lead.cause.memory,
-    traced: !isUntraced(lead),
-    pid: lead.observation.process.pid,
-    pids,
-    userSite: lead.cause.userSite,
+    memory: cause.memory,
+    traced: !isResident(cause),
+    pid: stretch.process.pid,
+    pids: [...new Set(rises.map((each) => each.stretch.process.pid))],
+    userSite: cause.userSite,
+    calls: cause.userSite ? callsOn(stack) : [],
     relatedSites: [],
-    sites: mergeSites(run, trends, rated, byShape === "leak"),
+    sites,
     heldBy: evidence.heldBy,
     holder: evidence.holder,
     types: evidence.types,
     explanation: evidence.explanation ?? "",
-    hint: trend === "leak" || evidence.trend !== null || lead.cause.memory === "device" ? evidence.hint : null,
-    ...growth,
+    hint:
+      trend === "leak" || trend === "undecided" || evidence.trend || cause.memory === "device" ? evidence.hint : null,
+    ...sumGrowth(rises.map((each) => growthOf(each, each, each.fit))),
+    ...(isResident(cause) && { blocksPerIteration: null, blocksPerSecond: null }),
   };
-  return { finding, trends, isTableOfLeak, isUndecided: isOpen && evidence.trend === null };
+  return { finding, rises, holderKey: evidence.cause ?? null, isOver: aftermath.isOver || aftermath.isFreed };
 }
 
-const growthOf = ({ growth }: Pick<ProcessTrend, "growth">) => growth;
-
-/** Workers that replace each other do not add to the rate; those that run side by side do. */
-function concurrentWith(lead: ProcessTrend, trends: ProcessTrend[]): ProcessTrend[] {
-  const lifeOf = ({ observation: { process } }: ProcessTrend) =>
-    [process.startTime, process.samples.at(-1)?.time ?? 0] as const;
-  const [start, end] = lifeOf(lead);
-  const middle = (start + end) / 2;
-  return trends.filter((trend) => trend === lead || (lifeOf(trend)[0] <= middle && middle <= lifeOf(trend)[1]));
-}
-
-function evidenceFor(run: Run, trends: ProcessTrend[]): HolderEvidence {
-  const trend =
-    trends.find(({ observation }) => observation.process.inspections.length > 0) ?? (trends[0] as ProcessTrend);
-  const { observation, growth } = trend;
+function evidenceFor(run: Run, rise: Rise): HolderEvidence {
+  const { ledger, stretch, fit } = rise;
+  const last = stretch.points.at(-1) ?? stretch.last;
   return explainHolder({
     run,
-    process: observation.process,
-    memory: trend.cause.memory,
-    stacks: (growth.bytesPerIteration ?? growth.bytesPerSecond) ? trend.recentStacks : trend.stacks,
-    bytes: trend.liveBytes,
-    blocksPerIteration: growth.blocksPerIteration,
-    iterationsAt: observation.iterationsAt,
+    process: stretch.process,
+    memory: rise.cause.memory,
+    stacks: ledger.gainByStack(fit.byteSlope > 0 ? recentStart(rise) : rise.baseline, last),
+    bytes: ledger.gain(-1, last),
+    blocksPerIteration: stretch.phase ? fit.blockSlope : null,
+    phase: stretch.phase,
+    until: timeOf(stretch.process, stretch.last),
+    iterationsAt: stretch.iterationsAt,
   });
 }
 
-function mergeSites(run: Run, trends: ProcessTrend[], rated: ProcessTrend[], onlyGrowing: boolean): AllocationSite[] {
-  const ratedSites = new Set(rated.flatMap(({ sites }) => sites));
-  const groups = groupBy(
-    trends.flatMap(({ sites }) => sites),
-    ({ frame }) => siteKey(frame),
-  );
-  const sites = groups.map((group): AllocationSite => {
-    const [{ frame, stack }] = group as [SiteTrend];
-    const growth = sumGrowth(group.map(growthOf), group.filter((site) => ratedSites.has(site)).map(growthOf));
-    return { ...frame, ...growth, stack: run.stacks.framesOf(stack) };
+const endedByItself = ({ exit }: Run) => exit !== null && !exit.cancelled && exit.signal === null;
+
+/** Whether the user's code allocates, or was called back by a library. The stack is innermost first. */
+function runsUsersCode(stack: Frame[]): boolean {
+  const isCalledBack = (frame: Frame, at: number) => frame.function !== "<module>" && stack[at + 1]?.isUser === false;
+  return stack.some((frame, at) => frame.isUser && (at === 0 || isCalledBack(frame, at)));
+}
+
+/** Outermost first, with one turn of any recursion. */
+function callsOn(stack: Frame[]): Frame[] {
+  return [...new Set(stack.filter(({ isUser }) => isUser))].reverse();
+}
+
+function excuseIfExpected({ files }: Run, conclusion: Conclusion): Conclusion {
+  const { finding } = conclusion;
+  const isMarked = (site: Site | null | undefined) => site && files.get(site.file)?.expectedLines?.includes(site.line);
+  const lines = [...finding.calls, finding.userSite, ...finding.relatedSites, finding.holder?.definition];
+  if ((finding.trend !== "leak" && finding.trend !== "undecided") || !lines.some(isMarked)) return conclusion;
+  return { ...conclusion, finding: { ...finding, trend: "kept", reason: "expected", expected: true, hint: null } };
+}
+
+/** Worded last, because folding changes the figures. */
+function explained(conclusion: Conclusion): Conclusion {
+  const { finding, rises } = conclusion;
+  const { process, phase } = rises[0].stretch;
+  const shareOf = (kind: Rise["cause"]["kind"]) =>
+    sum(rises.map(({ cause, bytes }) => (cause.kind === kind ? bytes : 0)));
+  const explanation = describeGrowth(finding, {
+    process,
+    phase,
+    peakBytes: peakOf(rises[0]),
+    untracedBytes: shareOf("untraced"),
+    noStackBytes: shareOf("no-stack"),
+    fragmentBytes: shareOf("fragments"),
   });
-  const grows = (site: AllocationSite) => (site.bytesPerIteration ?? site.bytesPerSecond ?? site.bytes) > 0;
-  return (onlyGrowing && sites.some(grows) ? sites.filter(grows) : sites).sort(byFastestGrowth);
+  return { ...conclusion, finding: { ...finding, explanation } };
+}
+
+/** Compiling again and again is the cause of that line's growth, and worth a finding even where nothing grows. */
+export function withCompilations(findings: Finding[], compilations: Compilations[]): Finding[] {
+  const all = [...findings];
+  for (const { site, pid, warning } of compilations) {
+    if (!warning) continue;
+    const at = all.findIndex(({ userSite }) => userSite && siteKey(userSite) === siteKey(site));
+    const largest = all[at];
+    if (largest) {
+      all[at] = { ...largest, explanation: `${largest.explanation} ${warning.explanation}`, hint: warning.hint };
+      continue;
+    }
+    all.push({
+      ...{ id: `compiles:${siteKey(site)}`, trend: "bounded", reason: "recompiles", phase: null, expected: false },
+      ...{ memory: "native", traced: true, pid, pids: [pid], userSite: { function: "", isUser: true, ...site } },
+      ...{
+        calls: [],
+        relatedSites: [],
+        sites: [],
+        heldBy: null,
+        holder: null,
+        types: [],
+        ...warning,
+        ...sumGrowth([]),
+      },
+    });
+  }
+  return all;
 }

@@ -1,85 +1,93 @@
 // One cause, one finding: a dict that keeps a key and a value made on three lines is one leak.
 import { groupBy } from "../group-by";
 import type { TypeGrowth } from "../model/holder";
-import type { AllocationSite, Finding, Growth } from "../model/report";
+import type { Finding } from "../model/report";
 import { siteKey } from "../model/stacks";
 import { sum } from "../statistics";
-import type { Conclusion } from "./conclusion";
-import { byFastestGrowth, sumGrowth } from "./growth";
+import { byLargest, sumGrowth } from "./rates";
+import type { Rise } from "./rises";
+import { sumBySite } from "./sites";
+
+/** A finding with the rises that it is made of. */
+export interface Conclusion {
+  finding: Finding;
+  rises: [Rise, ...Rise[]];
+  /** The same for all that one container holds. */
+  holderKey: string | null;
+  /** It no longer grows when the run ends. */
+  isOver: boolean;
+}
 
 /** Another kind of memory joins a finding only when it is a trifle beside it, as an array's wrapper is. */
 const TRIFLE = 0.01;
+/** Python's smaller objects live in arenas of their own, away from what malloc hands out. */
+const LARGEST_POOLED_BLOCK = 512;
 
-/** `conclusions` come fastest first, and so does the result. */
-export function foldByHolder(conclusions: Conclusion[]): Conclusion[] {
+export function foldByCause(conclusions: Conclusion[]): Conclusion[] {
+  const leads = ({ finding }: Conclusion) => Number(finding.trend === "leak") + 2 * Number(!hasNoLine(finding));
   const groups: [Conclusion, ...Conclusion[]][] = [];
-  for (const conclusion of conclusions) {
-    const group = groups.find(([lead]) => belongsTo(conclusion.finding, lead.finding));
-    if (group) group.push(conclusion);
-    else groups.push([conclusion]);
+  for (const part of conclusions.toSorted((a, b) => leads(b) - leads(a) || byLargest(a.finding, b.finding))) {
+    const group = groups.find(([whole]) => belongsTo(part, whole));
+    if (group) group.push(part);
+    else if (part.rises[0].cause.kind !== "fragments") groups.push([part]);
   }
-  return groups.map(fold).sort((a, b) => byFastestGrowth(a.finding, b.finding));
+  return groups.map(fold);
 }
 
-function belongsTo(part: Finding, whole: Finding): boolean {
-  if (part.trend !== whole.trend || !part.traced || !whole.pids.includes(part.pid)) return false;
-  // A library keeps a little for each of its objects that leak, on its own threads or out of Python's sight.
-  const isOfSameType = part.types.some(({ type }) => type.includes(".") && type === whole.types[0]?.type);
-  const isBeside = hasNoLine(part) || (part.holder?.kind === "native" && isOfSameType);
-  if (isBeside && paceOf(part) <= TRIFLE * paceOf(whole)) return true;
-  const hasSameHolder = containerOf(part) !== null && containerOf(part) === containerOf(whole);
+const hasNoLine = ({ userSite, sites }: Finding) => !userSite && sites.length === 0;
+const isOnSameLine = (a: Finding, b: Finding) =>
+  a.userSite && b.userSite && siteKey(a.userSite) === siteKey(b.userSite);
+
+function belongsTo({ finding: part, holderKey, rises }: Conclusion, other: Conclusion): boolean {
+  const whole = other.finding;
+  if (part.phase !== whole.phase || !whole.pids.includes(part.pid)) return false;
+  // A table grows too lumpily to judge alone, and what has no holder of its own is told by what grows beside it.
+  const isOpen = part.trend === "undecided" || part.reason === "slight";
+  if (part.trend !== whole.trend && !(isOpen && (whole.trend === "leak" || whole.trend === "kept"))) return false;
+  if (hasNoLine(part))
+    return whole.reason !== "slight" && part.bytesPerSecond !== 0 && bringsAlong(whole, rises[0], part);
+
+  const hasSameHolder = holderKey !== null && holderKey === other.holderKey;
   if (part.memory === whole.memory) return hasSameHolder;
-  const isOnSameLine =
-    part.userSite !== null && whole.userSite !== null && siteKey(part.userSite) === siteKey(whole.userSite);
-  const explainsMore = containerOf(part) !== null && containerOf(whole) === null;
-  return (hasSameHolder || isOnSameLine) && !explainsMore && paceOf(part) <= TRIFLE * paceOf(whole);
+  const explainsMore = holderKey !== null && other.holderKey === null;
+  return Boolean(hasSameHolder || isOnSameLine(part, whole)) && !explainsMore && part.bytes <= TRIFLE * whole.bytes;
 }
 
-/** Allocated on threads that run no Python code. */
-export const hasNoLine = ({ traced, userSite, sites }: Finding) => traced && !userSite && sites.length === 0;
-
-const paceOf = (growth: Growth) => growth.bytesPerIteration ?? growth.bytesPerSecond ?? growth.bytes;
-
-/** The path as far as the container that grows. */
-function containerOf({ holder }: Finding): string | null {
-  const growing = holder?.path.findIndex(({ grows }) => grows) ?? -1;
-  return growing < 0
-    ? null
-    : (holder?.path
-        .slice(0, growing + 1)
-        .map(({ text }) => text)
-        .join("") ?? null);
+/** Whether growth that has no line is likely to be the doing of growth that has one. */
+function bringsAlong(whole: Finding, { cause }: Rise, part: Finding): boolean {
+  const usesMalloc = whole.memory !== "python" || whole.bytes > LARGEST_POOLED_BLOCK * whole.blocks;
+  // Leaked blocks lie between freed ones, so malloc can neither reuse nor return much of what is free.
+  if (cause.kind === "fragments") return whole.trend === "leak" && usesMalloc;
+  if (hasNoLine(whole)) return false;
+  // A library's objects are small handles to what it takes on its own threads, or from an allocator of its own.
+  const areHandles = whole.bytes <= TRIFLE * part.bytes && whole.types.some(({ type }) => type.includes("."));
+  return areHandles || part.bytes <= TRIFLE * whole.bytes || (whole.memory === "native" && cause.kind === "no-stack");
 }
 
-export function fold(group: [Conclusion, ...Conclusion[]]): Conclusion {
-  const [lead] = group;
-  if (group.length === 1) return lead;
+function fold(group: [Conclusion, ...Conclusion[]]): Conclusion {
+  const [lead, ...rest] = group;
+  if (rest.length === 0) return lead;
+  const [{ memory }] = group.map(({ finding }) => finding).sort(byLargest) as [Finding];
   const findings = group.map(({ finding }) => (finding.memory === lead.finding.memory ? finding : bytesOnly(finding)));
-  const leadLine = lead.finding.userSite && siteKey(lead.finding.userSite);
-  const userLines = findings.flatMap((finding) =>
-    finding.userSite ? [{ ...finding.userSite, ...sumGrowth([finding]) }] : [],
-  );
+  const others = findings.filter((finding) => !isOnSameLine(finding, lead.finding));
   const finding: Finding = {
     ...lead.finding,
     ...sumGrowth(findings),
-    relatedSites: sumBySite(userLines).filter((site) => siteKey(site) !== leadLine),
-    sites: sumBySite<AllocationSite>(findings.flatMap(({ sites }) => sites)),
+    memory,
+    relatedSites: sumBySite(
+      others.flatMap((each) => (each.userSite ? { ...each.userSite, ...sumGrowth([each]) } : [])),
+    ),
+    sites: sumBySite(findings.flatMap(({ sites }) => sites)),
     types: sumByType(findings.flatMap(({ types }) => types)),
     hint: findings.find(({ hint }) => hint !== null)?.hint ?? null,
   };
-  return { ...lead, finding, trends: group.flatMap(({ trends }) => trends) };
+  return { ...lead, finding, rises: [...lead.rises, ...rest.flatMap(({ rises }) => rises)] };
 }
 
 /** Blocks of another kind of memory are wrappers, which would make one array read as twelve. */
 function bytesOnly(finding: Finding): Finding {
   const noBlocks = { blocks: 0, blocksPerIteration: null, blocksPerSecond: null };
   return { ...finding, ...noBlocks, types: [], sites: finding.sites.map((site) => ({ ...site, ...noBlocks })) };
-}
-
-function sumBySite<Line extends Growth & { file: string; line: number }>(lines: Line[]): Line[] {
-  return groupBy(lines, siteKey)
-    .map((same) => ({ ...same[0], ...sumGrowth(same) }))
-    .sort(byFastestGrowth);
 }
 
 function sumByType(types: TypeGrowth[]): TypeGrowth[] {

@@ -1,5 +1,6 @@
-// Tells a leak from the other ways in which memory moves. docs/findings.md gives the rules in words.
+// Tells steady growth from the other ways in which memory moves. docs/findings.md gives the rules in words.
 import { interpolate, lowerBound, median, robustSlope, sum } from "../statistics";
+import { SMALLEST } from "./sizes";
 
 /** Live memory at ascending positions, which are iterations or seconds. */
 export interface Series {
@@ -8,21 +9,8 @@ export interface Series {
   blocks: readonly number[];
 }
 
-export type Shape =
-  | "flat"
-  | "growing"
-  /** Still growing, but ever more slowly. */
-  | "slowing"
-  /** Growing only near the end. */
-  | "late"
-  /** Higher and higher, but too unevenly to be sure. */
-  | "unsteady"
-  | "levelled"
-  | "cycling"
-  | "step"
-  /** Steps ever larger and further apart: a table that is resized as it fills. */
-  | "resizing"
-  | "released";
+/** `slowing` and `uneven` are still rising. `level` includes a single step. */
+export type Shape = "steady" | "slowing" | "uneven" | "level" | "cycling";
 
 export interface Fit {
   shape: Shape;
@@ -32,50 +20,59 @@ export interface Fit {
   from: number;
 }
 
-/** Less than this is the churn of counters and frames. */
-export const SMALLEST_RISE = 512;
+/** Caches fill and code is compiled in the first fifth. */
 const WARM_UP = 0.2;
-
-/** Growth must last through a stretch that ends the run, and keep its pace. A shorter stretch must keep it better. */
-const STRETCHES = [
-  { start: WARM_UP, pace: 0.6, fewestPoints: 3 },
-  { start: 0.55, pace: 0.8, fewestPoints: 8 },
-];
+/** Growth that begins, or settles, later is judged on the last 45%, where it has to be all but straight. */
+const LATE_START = 0.55;
+/** Slopes or steps are alike when the least is this share of the greatest. A square root is not straight by it. */
+const ALIKE = 0.85;
+/** The last third keeps this share of the first one's pace. Forty leaks at random moments pass 19 times in 20. */
+const PACE = 0.5;
+/** A rise stands out from chance at this many times the median jitter, which is about 3.4 standard deviations. */
+const CHANCE = 5;
+/** A list takes an eighth more than it needs, and is then still until that is used. */
+const SHORTEST_PLATEAU = 1 / 8;
+/** A step under this share of the whole rise is no event of its own. */
+const TRIFLE = 0.01;
+/** Two steps are a coincidence, and three a pattern. */
+const FEWEST_STEPS = 3;
 
 export function fitSeries(series: Series): Fit {
-  const afterWarmUp = indexAt(series.xs, WARM_UP);
-  const settled = slice(series, afterWarmUp);
-  const isCycling = cyclesUnderCeiling(settled.bytes);
-  let doubt: Shape | null = null;
-  for (const { start, pace, fewestPoints } of isCycling ? STRETCHES.slice(0, 1) : STRETCHES) {
-    const from = indexAt(series.xs, start);
-    const stretch = slice(series, from);
-    if (stretch.xs.length < fewestPoints) continue;
-    if (risesThroughJitter(stretch)) return { shape: "growing", ...slopesOf(series, from), from };
-    const slopes = risingSlopes(stretch);
-    if (!slopes || hasLevelledOff(stretch)) continue;
-    const kept = Math.max(paceKept(stretch.xs, stretch.bytes), paceKept(stretch.xs, stretch.blocks));
-    if (kept >= pace && !isFewStrayJumps(stretch)) return { shape: "growing", ...slopes, from };
-    doubt = kept >= pace ? "unsteady" : kept >= 0.15 ? "slowing" : null;
+  const [warm, late] = [indexAt(series.xs, WARM_UP), indexAt(series.xs, LATE_START)];
+  const [settled, tail] = [slice(series, warm), slice(series, late)];
+  const fit = (shape: Shape, from: number): Fit => ({ shape, ...slopesOf(series, from), from });
+  const fall = largestFall(settled.bytes);
+  const hasStopped = hasLevelledOff(settled);
+
+  if (!hasStopped) {
+    const isStraight = keepsPace(tail, (slopes) => areAlike(slopes)) && riseOf(tail.bytes) > fall;
+    if (isStraight && jumpsOf(tail).length > FEWEST_STEPS) return fit("steady", late);
+    const isEven = keepsPace(settled, (slopes) => (slopes.at(-1) as number) >= PACE * (slopes[0] as number));
+    if (isEven && !keepsSlowing(series) && !isStrayJumps(settled)) return fit("steady", warm);
+    if (doublesAndKeeps(series)) return { shape: "steady", ...meanSlopes(series), from: 0 };
   }
-  const other = otherShape(series, afterWarmUp);
-  const shape = doubt === "unsteady" && other === "resizing" ? other : (doubt ?? other);
-  if (shape === "resizing") {
-    const span = spanOf(series.xs);
-    return { shape, byteSlope: riseOf(series.bytes) / span, blockSlope: riseOf(series.blocks) / span, from: 0 };
-  }
-  const moves = isUndecided(shape);
-  const from = moves ? indexAt(series.xs, 0.75) : afterWarmUp;
-  return { shape, ...(moves ? slopesOf(series, from) : { byteSlope: 0, blockSlope: 0 }), from };
+  const newGround = (series.bytes.at(-1) ?? 0) - Math.max(...series.bytes.slice(0, late + 1));
+  const isRising = newGround > Math.max(SMALLEST, fall / 2) && jumpsOf(settled).length >= FEWEST_STEPS;
+  if (isRising && !hasStopped)
+    return fit(slopeOver(series, 0.75, 1) < slopeOver(series, 0, 0.5) ? "slowing" : "uneven", late);
+  const cycles = fall >= SMALLEST && fall > (Math.max(...series.bytes) - Math.min(...series.bytes)) / 2;
+  return { shape: cycles ? "cycling" : "level", byteSlope: 0, blockSlope: 0, from: warm };
 }
 
-/** A longer run may show it to be a leak. */
-export function isUndecided(shape: string): boolean {
-  return shape === "slowing" || shape === "late" || shape === "unsteady";
+/** For a handful of exact points, such as one an epoch: the last three steps are alike, or all at least go up. */
+export function fitFewSteps(series: Series): Fit {
+  const slopes = slopesBetween(series.xs, series.bytes);
+  const [last, from] = [slopes.slice(-FEWEST_STEPS), Math.max(0, slopes.length - FEWEST_STEPS)];
+  if (last.length === FEWEST_STEPS && areAlike(last)) return { shape: "steady", ...slopesOf(series, from), from };
+  const isRising = last.length > 1 && last.every((slope) => slope > 0);
+  return isRising
+    ? { shape: "uneven", ...slopesOf(series, 1), from: 1 }
+    : { shape: "level", byteSlope: 0, blockSlope: 0, from: 0 };
 }
 
 export function slopesOf(series: Series, from: number): Pick<Fit, "byteSlope" | "blockSlope"> {
-  const { xs, bytes, blocks } = slice(series, from);
+  const window = slice(series, from);
+  const { xs, bytes, blocks } = swingsBack(window) ? envelopeOf(window) : window;
   return { byteSlope: robustSlope(xs, bytes), blockSlope: robustSlope(xs, blocks) };
 }
 
@@ -89,166 +86,134 @@ export function largestFall(values: readonly number[]): number {
   return fall;
 }
 
+const riseOf = (values: readonly number[]) => (values.at(-1) ?? 0) - (values[0] ?? 0);
+const stepsOf = (values: readonly number[]) => values.slice(1).map((value, at) => value - (values[at] as number));
+const areAlike = (values: number[]) => Math.min(...values) > 0 && Math.min(...values) >= ALIKE * Math.max(...values);
+
+function slopesBetween(xs: readonly number[], values: readonly number[]): number[] {
+  const widths = stepsOf(xs);
+  return stepsOf(values).map((step, at) => step / (widths[at] as number));
+}
+
+function meanSlopes({ xs, bytes, blocks }: Series): Pick<Fit, "byteSlope" | "blockSlope"> {
+  return { byteSlope: riseOf(bytes) / riseOf(xs), blockSlope: riseOf(blocks) / riseOf(xs) };
+}
+
+/** However sparse the points, it leaves enough after it for a pattern. */
 function indexAt(xs: readonly number[], share: number): number {
-  const index = lowerBound(xs, (xs[0] ?? 0) + share * spanOf(xs));
-  return Math.max(0, Math.min(index, xs.length - 4));
+  return Math.max(0, Math.min(lowerBound(xs, (xs[0] ?? 0) + share * riseOf(xs)), xs.length - 1 - FEWEST_STEPS));
 }
 
 function slice({ xs, bytes, blocks }: Series, from: number, to?: number): Series {
   return { xs: xs.slice(from, to), bytes: bytes.slice(from, to), blocks: blocks.slice(from, to) };
 }
 
-const riseOf = (values: readonly number[]) => (values.at(-1) ?? 0) - (values[0] ?? 0);
-const spanOf = riseOf;
-const stepsOf = (values: readonly number[]) => values.slice(1).map((value, at) => value - (values[at] as number));
-
 /** At each point, the memory that is never given back afterwards. */
-function lastingOf(values: readonly number[]): number[] {
-  const lasting = [...values];
-  for (let at = lasting.length - 2; at >= 0; at--) {
-    lasting[at] = Math.min(lasting[at] as number, lasting[at + 1] as number);
+function floorOf(values: readonly number[]): number[] {
+  const floor = [...values];
+  for (let at = floor.length - 2; at >= 0; at--) floor[at] = Math.min(floor[at] as number, floor[at + 1] as number);
+  return floor;
+}
+
+/** Indices from 0 to `last` that cut the positions into parts as equal as the points allow. */
+function cutsOf(xs: readonly number[], parts: number, last: number): number[] {
+  const [cuts, count] = [[0], Math.min(parts, last)];
+  for (let part = 1; part < count; part++) {
+    const even = lowerBound(xs, (xs[0] as number) + (riseOf(xs) * part) / count);
+    cuts.push(Math.min(Math.max(even, (cuts.at(-1) as number) + 1), last - (count - part)));
   }
-  return lasting;
-}
-
-/** How far a step departs from the trend. On a sawtooth, that is how far a snapshot can miss a trough. */
-function residualsOf(xs: readonly number[], values: readonly number[]): number[] {
-  const slope = robustSlope(xs, values);
-  const widths = stepsOf(xs);
-  return stepsOf(values).map((step, at) => step - slope * (widths[at] as number));
-}
-
-function noiseOf({ xs, bytes }: Series): number {
-  return Math.min(median(residualsOf(xs, bytes).map(Math.abs)), largestFall(bytes));
-}
-
-/** The slopes, if the lowest point of each quarter lies clearly above that of the quarter before. */
-function risingSlopes(series: Series): Pick<Fit, "byteSlope" | "blockSlope"> | null {
-  const quarters = quartersOf(series);
-  const lowest = quarters.map(({ bytes }) => bytes.indexOf(Math.min(...bytes)));
-  const atLowest = (key: keyof Series) => quarters.map((quarter, at) => quarter[key][lowest[at] as number] as number);
-  const troughs = { xs: atLowest("xs"), bytes: atLowest("bytes"), blocks: atLowest("blocks") };
-  const [rise, steps] = [riseOf(troughs.bytes), stepsOf(troughs.bytes)];
-  if (rise < SMALLEST_RISE || steps.length < 2) return null;
-  const noise = noiseOf(series);
-  if (rise <= 3 * noise || steps.some((step) => step <= noise / 2)) return null;
-
-  // A queue's length wanders by about its step times the root of their number, with no leak at all.
-  const fall = largestFall(series.bytes);
-  if (fall < rise / 2 && rise > 5 * noise * Math.sqrt(series.xs.length)) return slopesOf(series, 0);
-  // Otherwise only the troughs of a real sawtooth count, which falls at once, and only if they climb evenly.
-  const hasTeeth = quarters.every(({ bytes }) => -Math.min(...stepsOf(bytes)) >= Math.max(0.4 * fall, 3 * noise));
-  const climbsEvenly = steps.every((step) => step >= rise / 8) && rise > 6 * noise;
-  return hasTeeth && climbsEvenly ? slopesOf(troughs, 0) : null;
-}
-
-/** Where each snapshot catches its own chance amount of work in flight, the medians of the quarters tell. */
-function risesThroughJitter(series: Series): boolean {
-  const noise = noiseOf(series);
-  const turns = stepsOf(series.bytes).filter((step) => step < 0).length;
-  if (series.xs.length < 16 || turns < series.xs.length / 5) return false;
-  // Jitter stays as close to the trend line as to its neighbours. A wandering series strays further (von Neumann's ratio).
-  const slope = robustSlope(series.xs, series.bytes);
-  const offsets = series.bytes.map((bytes, at) => bytes - slope * (series.xs[at] as number));
-  const centre = sum(offsets) / offsets.length;
-  const squares = (values: number[]) => sum(values.map((value) => value * value));
-  const ratio = squares(stepsOf(offsets)) / squares(offsets.map((offset) => offset - centre));
-  if (ratio < 0.9 + 14 / offsets.length) return false;
-  const error = (3.5 * noise) / Math.sqrt(series.xs.length);
-  const steps = stepsOf(quartersOf(series).map(({ bytes }) => median(bytes)));
-  const rise = sum(steps);
-  const climbsEvenly = steps.every((step) => step > Math.max(error, rise / 6));
-  return climbsEvenly && rise > Math.max(SMALLEST_RISE, 7 * error) && rise < 40 * noise;
-}
-
-/** Three or four jumps may be unrelated events, unless they are alike and come regularly, as with one an epoch. */
-function isFewStrayJumps({ xs, bytes }: Series): boolean {
-  const steps = stepsOf(lastingOf(bytes));
-  const jumps = [...steps.keys()].filter((at) => (steps[at] as number) > sum(steps) / 1000);
-  if (jumps.length > 4 || jumps.length > steps.length / 2) return false;
-  const areAlike = (values: number[], slack: number) => Math.max(...values) <= 1.3 * Math.min(...values) + slack;
-  const gaps = stepsOf(jumps.map((at) => xs[at] as number));
-  const sizes = jumps.map((at) => steps[at] as number);
-  return !areAlike(sizes, 0) || !areAlike(gaps, Math.max(...stepsOf(xs)));
+  return [...cuts, last];
 }
 
 function quartersOf(series: Series): Series[] {
-  const { xs } = series;
-  const count = Math.min(4, xs.length);
-  const edges = [0];
-  for (let part = 1; part < count; part++) {
-    const even = lowerBound(xs, (xs[0] as number) + (spanOf(xs) * part) / count);
-    edges.push(Math.min(Math.max(even, (edges.at(-1) as number) + 1), xs.length - (count - part)));
+  const cuts = cutsOf(series.xs, FEWEST_STEPS + 1, series.xs.length);
+  return cuts.slice(1).map((to, at) => slice(series, cuts[at] as number, to));
+}
+
+/** Noise and a sawtooth drop at once, all along. The length of a queue wanders down as it wanders up. */
+function swingsBack(series: Series): boolean {
+  const fall = largestFall(series.bytes);
+  return fall > 0 && quartersOf(series).every(({ bytes }) => -Math.min(...stepsOf(bytes)) >= fall / 3);
+}
+
+/** Four points on the underside: the trough of each quarter where it swings, and else the floor at each third. */
+function envelopeOf(series: Series): Series {
+  if (swingsBack(series)) {
+    const quarters = quartersOf(series);
+    const troughs = (key: keyof Series) =>
+      quarters.map((quarter) => quarter[key][quarter.bytes.indexOf(Math.min(...quarter.bytes))] as number);
+    return { xs: troughs("xs"), bytes: troughs("bytes"), blocks: troughs("blocks") };
   }
-  return edges.map((from, part) => slice(series, from, edges[part + 1]));
+  const cuts = cutsOf(series.xs, FEWEST_STEPS, series.xs.length - 1);
+  const atCuts = (values: readonly number[]) => cuts.map((at) => values[at] as number);
+  return { xs: atCuts(series.xs), bytes: atCuts(floorOf(series.bytes)), blocks: atCuts(floorOf(series.blocks)) };
 }
 
-/** Growth in the second half as a share of that in the first. A lumpy series gets the benefit of one lump. */
-function paceKept(xs: readonly number[], values: readonly number[]): number {
-  const lasting = lastingOf(values);
-  const middle = interpolate(xs, lasting, (xs[0] as number) + spanOf(xs) / 2);
-  const [early, late] = [middle - (lasting[0] as number), (lasting.at(-1) as number) - middle];
-  if (late <= 0 || early + late < 4) return 0;
-  const residuals = residualsOf(xs, lasting);
-  // On a curve that bends, neighbouring steps depart from the trend alike. A lump stands alone.
-  const lump = Math.max(0, ...stepsOf(residuals));
-  return late / Math.max(early - lump, early / 2, 1);
+/** How far a step usually departs from the trend. What never falls has none, however lumpy it is. */
+function jitterOf({ xs, bytes }: Series): number {
+  const [slope, widths] = [robustSlope(xs, bytes), stepsOf(xs)];
+  const departures = stepsOf(bytes).map((step, at) => Math.abs(step - slope * (widths[at] as number)));
+  return Math.min(median(departures), largestFall(bytes));
 }
 
-/** Level at the end for far longer than it ever paused before. */
+/** The envelope climbs in each of its parts, by more than chance would, at slopes that pass the test. */
+function keepsPace(series: Series, test: (slopes: number[]) => boolean): boolean {
+  const { xs, bytes, blocks } = envelopeOf(series);
+  const [steps, jitter] = [stepsOf(bytes), jitterOf(series)];
+  // The middle step speaks for all, so that one leap cannot make a leak of a creep.
+  const rise = median(steps) * steps.length;
+  const chance = swingsBack(series)
+    ? CHANCE * jitter
+    : Math.max(CHANCE * jitter * Math.sqrt(series.xs.length), 2 * largestFall(series.bytes));
+  if (steps.length < 2 || rise < Math.max(SMALLEST, chance) || steps.some((step) => step <= jitter / 2)) return false;
+  // A table's resizing hides the pace in the bytes, and not in the blocks.
+  const hasNewBlocks = stepsOf(blocks).every((step) => step >= FEWEST_STEPS);
+  return test(slopesBetween(xs, bytes)) || (hasNewBlocks && test(slopesBetween(xs, blocks)));
+}
+
+/** Of the floor, between two shares of the way. */
+function slopeOver({ xs, bytes }: Series, from: number, to: number): number {
+  const floor = floorOf(bytes);
+  const at = (share: number) => interpolate(xs, floor, (xs[0] as number) + share * riseOf(xs));
+  return (at(to) - at(from)) / (to - from);
+}
+
+/** Slower after each doubling of its age. That shows a cache filling where the last lumps alone would not. */
+function keepsSlowing(series: Series): boolean {
+  const slopes = [1, 1 / 2, 1 / 4, 1 / 8].map((to) => slopeOver(series, to / 2, to));
+  return slopes.slice(1).every((earlier, at) => (slopes[at] as number) < ALIKE * earlier);
+}
+
+/** The steps of the floor that count, each with the position at which it was seen. */
+function jumpsOf({ xs, bytes }: Series): { x: number; size: number }[] {
+  const steps = stepsOf(floorOf(bytes));
+  const least = (TRIFLE * sum(steps)) / Math.max(1, TRIFLE * steps.length) / 2;
+  return steps.flatMap((size, at) => (size > least ? [{ x: xs[at + 1] as number, size }] : []));
+}
+
+/** A few jumps between long pauses may be unrelated events, unless they are alike. */
+function isStrayJumps(series: Series): boolean {
+  const sizes = jumpsOf(series).map(({ size }) => size);
+  const isFew = sizes.length < 2 * FEWEST_STEPS && sizes.length < series.xs.length / 2;
+  return isFew && !(sizes.length >= FEWEST_STEPS && areAlike(sizes));
+}
+
+/** An arena that takes ever larger blocks and keeps the old ones. A table that is resized lets go of them. */
+function doublesAndKeeps(series: Series): boolean {
+  const jumps = jumpsOf(series).slice(-FEWEST_STEPS - 1);
+  const doubled = jumps.map(({ size }, at) => size / 2 ** at);
+  const [first] = jumps;
+  const blocksSince = riseOf(series.blocks.slice(series.xs.indexOf(first?.x ?? 0)));
+  return jumps.length > FEWEST_STEPS && areAlike(doubled) && blocksSince >= FEWEST_STEPS;
+}
+
+/** Level at the end for twice as long as it ever paused before. */
 function hasLevelledOff(series: Series): boolean {
   const { xs } = series;
-  const lasting = lastingOf(series.bytes);
-  const slack = 3 * noiseOf(series) + riseOf(lasting) / 500;
-  const pauseBefore = (at: number) =>
-    (xs[at] as number) - (xs[lowerBound(lasting, (lasting[at] as number) - slack)] as number);
-  const last = xs.length - 1;
-  const lastRise = lowerBound(lasting, (lasting[last] as number) - slack);
-  let longestPause = 0;
-  for (let at = 0; at < lastRise; at++) {
-    longestPause = Math.max(longestPause, pauseBefore(at) + (xs[at + 1] as number) - (xs[at] as number));
-  }
-  // A list or a buffer takes an eighth more than it needs, and is then still until that is used.
-  const isOneBlock = riseOf(series.blocks) <= 2 && series.blocks.some((blocks) => blocks > 0);
-  return pauseBefore(last) > Math.max(2 * longestPause, isOneBlock ? 0.125 * (xs[last] as number) : 0.05 * spanOf(xs));
-}
-
-/** It has fallen far, and has not since gone much above where it fell from. */
-function cyclesUnderCeiling(bytes: readonly number[]): boolean {
-  const [fall, highest] = [largestFall(bytes), Math.max(...bytes)];
-  return fall >= SMALLEST_RISE && fall >= 0.6 * (highest - Math.min(...bytes));
-}
-
-function otherShape(series: Series, afterWarmUp: number): Shape {
-  const { bytes } = series;
-  const [lowest, highest, end] = [Math.min(...bytes), Math.max(...bytes), bytes.at(-1) ?? 0];
-  const range = highest - lowest;
-  if (range < SMALLEST_RISE || highest - (bytes[0] ?? 0) < range / 10) return "flat";
-
-  if (largestFall(bytes) >= range / 2) {
-    const lastHigh = bytes.findLastIndex((value) => value > lowest + range / 2);
-    const firstHigh = bytes.findIndex((value) => value > lowest + range / 2);
-    const roseOnce = bytes.slice(firstHigh, lastHigh).every((value) => value > lowest + range / 4);
-    const staysDown = end - Math.min(...bytes.slice(lastHigh)) < range / 10 && end < lowest + range / 2;
-    return roseOnce && staysDown ? "released" : "cycling";
-  }
-
-  const lasting = lastingOf(bytes);
-  const jumps = stepsOf(lasting).filter((step) => step > range / 100);
-  const isResizing = jumps.length >= 3 && stepsOf(jumps.slice(-3)).every((more) => more > 0);
-  if (isResizing && (jumps.at(-1) as number) > range / 3 && lowerBound(lasting, end - range / 100) > afterWarmUp) {
-    return "resizing";
-  }
-  const [before, tail] = [
-    slice(series, indexAt(series.xs, 0.55), indexAt(series.xs, 0.8)),
-    slice(series, indexAt(series.xs, 0.8)),
-  ];
-  const isStillHigher = median(tail.bytes) - median(before.bytes) > range / 8 && before.xs.length > 0;
-  const risesInTail = stepsOf(tail.bytes).filter((step) => step > 0).length;
-  const climbsAtEnd =
-    risesInTail >= Math.max(3, 0.4 * (tail.xs.length - 1)) && (tail.bytes.at(-1) ?? 0) > (tail.bytes.at(-3) ?? 0);
-  const wasLevel = riseOf(tail.bytes) > (tail.bytes[0] ?? 0) - (bytes[indexAt(series.xs, 0.55)] ?? 0);
-  if (climbsAtEnd && wasLevel && riseOf(tail.bytes) > range / 5) return "late";
-  if (isStillHigher && jumps.length > 6 && !hasLevelledOff(slice(series, afterWarmUp))) return "unsteady";
-  return Math.max(0, ...jumps) > range / 2 ? "step" : "levelled";
+  const floor = floorOf(series.bytes);
+  const slack = (CHANCE * jitterOf(series)) / 2 + (TRIFLE * riseOf(floor)) / 2;
+  const levelSince = (at: number) => lowerBound(floor, (floor[at] as number) - slack);
+  const pauses = xs.map((x, at) => (xs[at + 1] ?? x) - (xs[levelSince(at)] as number));
+  const earlier = pauses.slice(0, levelSince(xs.length - 1));
+  return (pauses.at(-1) ?? 0) > Math.max(SHORTEST_PLATEAU * riseOf(xs), 2 * Math.max(0, ...earlier));
 }

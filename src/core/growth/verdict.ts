@@ -1,115 +1,95 @@
-import type { Finding, Growth, OutOfMemory, Verdict } from "../model/report";
-import type { Run, Sample } from "../model/run";
+import type { PhaseSummary } from "../model/phase";
+import type { Finding, OutOfMemory, PhaseGrowth, Verdict } from "../model/report";
+import type { Run } from "../model/run";
 import { sum } from "../statistics";
-import { formatCount, formatDuration, formatQuantity, formatRate, formatSite } from "../wording/units";
-import type { Conclusion } from "./conclusion";
-import { sumGrowth } from "./growth";
-import { FEWEST_ITERATIONS, FEWEST_SECONDS, isImported, type Observation } from "./observation";
-import { NOTABLE_BYTES } from "./process-trends";
-import { usesAccelerator } from "./untraced";
+import {
+  describeDoubt,
+  describeFailure,
+  describeHealth,
+  describeKept,
+  describeLeaks,
+  describeShortRun,
+  type Span,
+} from "../wording/summary";
+import type { Conclusion } from "./folding";
+import { sumGrowth } from "./rates";
+import { usesAccelerator } from "./resident";
+import { LARGE } from "./sizes";
+import { FEWEST_ITERATIONS, FEWEST_SECONDS, isImported, lengthOf, type Stretch, timeOf } from "./stretches";
 
-export function judge(
-  conclusions: Conclusion[],
-  leading: Observation | undefined,
-  observations: Observation[],
-): { verdict: Verdict; summary: string } {
-  const leaks = conclusions.map(({ finding }) => finding).filter(({ trend }) => trend === "leak");
-  if (leaks.length > 0) return { verdict: "leak", summary: describeLeaks(leaks) };
-  if (!leading?.isLongEnough) return { verdict: "inconclusive", summary: describeShortRun(leading) };
+export function judge(run: Run, conclusions: Conclusion[], phases: PhaseSummary[], main: Stretch | undefined) {
+  const findings = conclusions.map(({ finding }) => finding);
+  const [leak, doubt] = ["leak", "undecided"].map((trend) =>
+    conclusions.find(({ finding }) => finding.trend === trend),
+  );
+  const spanOf = ({ id, process, phase, entry, points }: Stretch, seconds: number): Span => ({
+    ...{ phase, entry, seconds, snapshots: points.length, isImport: isImported(process) },
+    iterations: phases.find((each) => each.id === id)?.iterations ?? 0,
+  });
+  const spanOfFirst = ({ rises: [{ stretch }] }: Conclusion) => spanOf(stretch, lengthOf(stretch));
+  const headline = (verdict: Verdict, sentence: string, told?: Conclusion) => {
+    // A large share that may be meant is named whatever the verdict, since only the user knows.
+    const meant = conclusions.filter((each) => each !== told && ["kept", "undecided"].includes(each.finding.trend));
+    const [largest] = meant.map(({ finding }) => finding).sort((a, b) => b.bytes - a.bytes);
+    const isLarge =
+      largest &&
+      largest.bytes >=
+        Math.min(LARGE, sum(findings.map((each) => (each.reason === "import" ? 0 : Math.max(0, each.bytes)))) / 3);
+    return { verdict, summary: isLarge ? `${sentence} ${describeKept(largest)}` : sentence };
+  };
 
-  const undecided = conclusions.find(({ isUndecided }) => isUndecided);
-  if (undecided) {
-    const how = undecided.trends[0]?.shape === "late" ? "began only near the end" : "is not steady but has not stopped";
-    const summary = `Growth ${placeOf(undecided.finding)} ${how}; a run three times as long should settle whether it is a leak.`;
-    return { verdict: "inconclusive", summary };
-  }
-  const unjudged = observations.find((observation) => grewUnjudged(observation, leading));
-  if (unjudged) {
-    const summary = `Process ${unjudged.process.pid} grew, but has too few snapshots for a verdict; a run three times as long should settle it.`;
-    return { verdict: "inconclusive", summary };
-  }
-  const grewHarmlessly = conclusions.some(({ finding }) => finding.trend === "bounded" || finding.trend === "garbage");
-  const what = grewHarmlessly ? "what grew is bounded or gets freed" : "nothing keeps growing";
-  return { verdict: "no-leak", summary: `No leak in ${lengthOf(leading)}: ${what}.` };
-}
-
-/** A worker that lived for most of the run and was still growing in its second half. */
-function grewUnjudged({ process: { samples, changes }, isLongEnough }: Observation, leading: Observation): boolean {
-  const lifeOf = (of: Sample[]) => (of.at(-1)?.time ?? 0) - (of[0]?.time ?? 0);
-  if (isLongEnough || samples.length < 3 || lifeOf(samples) < lifeOf(leading.process.samples) / 2) return false;
-  return changes.growth(Math.floor(samples.length / 2), samples.length - 1) >= 4 * NOTABLE_BYTES;
-}
-
-function placeOf({ userSite, sites, traced }: Finding): string {
-  const site = userSite ?? sites[0];
-  if (site) return `at ${formatSite(site)}`;
-  return traced ? "on threads that run no Python code" : "in native memory that could not be traced to a line";
-}
-
-function describeLeaks(leaks: Finding[]): string {
-  const [fastest] = leaks as [Finding];
-  const rate = formatRate(sumGrowth(leaks)).slice(1);
-  const isOnePlace = leaks.every((leak) => placeOf(leak) === placeOf(fastest));
-  return `Memory leaks by ${rate}${isOnePlace ? " " : ", the most "}${placeOf(fastest)}.`;
-}
-
-function lengthOf({ unit, xs, loop }: Observation): string {
-  if (unit === "snapshot") return formatQuantity(xs.length, "snapshot");
-  return unit === "iteration"
-    ? formatQuantity(loop?.iterations ?? xs.at(-1) ?? 0, "iteration")
-    : formatDuration(xs.at(-1) ?? 0);
-}
-
-function describeShortRun(observation: Observation | undefined): string {
-  if (observation && isImported(observation.process))
-    return `${formatQuantity(observation.points.length, "snapshot")} cannot show a trend; three or more would settle it.`;
-  if (!observation || observation.points.length === 0)
-    return "Nothing has been recorded, so there is no verdict; let the program run for a few seconds.";
-  const { loop, points } = observation;
-  if (!loop) {
-    return `The run is too short to tell; let it work for at least ${formatCount(3 * FEWEST_SECONDS)} seconds after its start-up, or repeat the suspect code in a loop.`;
-  }
-  if (loop.iterations >= 2 * FEWEST_ITERATIONS) {
-    return `${formatSite(loop.loop)} ended after only ${formatQuantity(points.length, "snapshot")}, too few to tell; let it run longer, or use the tracer engine, whose snapshots are quick.`;
-  }
-  const wanted = Math.max(2 * FEWEST_ITERATIONS, 3 * loop.iterations);
-  return `${formatQuantity(loop.iterations, "iteration")} of ${formatSite(loop.loop)} are too few to tell; run at least ${formatCount(wanted)}.`;
-}
-
-/** When the host of the fastest leak runs out of memory, if all goes on as measured. */
-export function outOfMemoryOf(run: Run, conclusions: Conclusion[]): OutOfMemory | null {
-  const leaks = conclusions.filter(({ finding }) => finding.trend === "leak" && !isOnAccelerator(finding, run));
-  const process = leaks[0]?.trends[0]?.observation.process;
-  if (!process) return null;
-  const onHost = run.processes.filter(({ host }) => host === process.host);
-  const limit = onHost[0]?.memoryLimit;
-  if (!limit) return null;
-
-  const end = process.samples.at(-1)?.time ?? 0;
-  const taken = onHost.map(({ samples, endTime }) => {
-    const residents = samples.flatMap(({ resident }) =>
-      resident ? [(resident.anonymous ?? resident.total) - resident.own] : [],
+  if (leak)
+    return headline(
+      "leak",
+      describeLeaks(
+        findings.filter(({ trend }) => trend === "leak"),
+        totalLeak(findings) as PhaseGrowth,
+        spanOfFirst(leak),
+      ),
     );
-    const hasEnded = (endTime ?? samples.at(-1)?.time ?? 0) < 0.9 * end;
-    return hasEnded ? 0 : residents.reduce((most, bytes) => Math.max(most, bytes - (residents[0] ?? 0)), 0);
+  if (run.exit?.failure) return headline("inconclusive", describeFailure(run.exit.failure));
+  if (doubt) return headline("inconclusive", describeDoubt(doubt.finding, spanOfFirst(doubt)), doubt);
+  const span = main && spanOf(main, lengthOf(main));
+  if (!span || !main.isLongEnough)
+    return headline("inconclusive", describeShortRun(span, { iterations: FEWEST_ITERATIONS, seconds: FEWEST_SECONDS }));
+  return headline("no-leak", describeHealth(findings, span));
+}
+
+/** Iterations of different phases do not add up, so the rate for each is that of the first leak's phase. */
+export function totalLeak(findings: Finding[]): PhaseGrowth | null {
+  const leaks = findings.filter(({ trend }) => trend === "leak");
+  const { bytesPerIteration, blocksPerIteration } = sumGrowth(leaks.filter(({ phase }) => phase === leaks[0]?.phase));
+  return leaks.length > 0 ? { ...sumGrowth(leaks), bytesPerIteration, blocksPerIteration } : null;
+}
+
+/** When the host of the largest leak runs out of memory, if what still grows at the end goes on as measured. */
+export function outOfMemoryOf(run: Run, conclusions: Conclusion[]): OutOfMemory | null {
+  const leaks = conclusions.filter(({ finding, rises: [{ stretch }], isOver }) => {
+    const isElsewhere = finding.memory === "device" && usesAccelerator(stretch.process);
+    return finding.trend === "leak" && !isOver && !isElsewhere;
+  });
+  const stretch = leaks[0]?.rises[0].stretch;
+  const onHost = run.processes.filter(({ host }) => host === stretch?.process.host);
+  const limit = onHost[0]?.memoryLimit;
+  // A time that leaves out the largest leak would mislead.
+  if (!stretch || !limit || leaks[0] !== conclusions[0]) return null;
+
+  const taken = onHost.map(({ samples, endTime }) => {
+    const sizes = samples.flatMap(({ resident }) =>
+      resident ? (resident.anonymous ?? resident.total) - resident.own : [],
+    );
+    const hasLeft = (endTime ?? Infinity) < timeOf(stretch.process, stretch.first);
+    return hasLeft ? 0 : sizes.reduce((most, bytes) => Math.max(most, bytes - (sizes[0] ?? 0)), 0);
   });
   const room = Math.max(0, limit.bytes - limit.usedBytes - sum(taken));
-  const hostShare = ({ finding, trends }: Conclusion): Growth[] =>
-    trends.every(({ observation }) => observation.process.host === process.host)
-      ? [finding]
-      : trends.filter(({ observation }) => observation.process.host === process.host).map(({ growth }) => growth);
-  const { bytesPerSecond, bytesPerIteration } = sumGrowth(leaks.flatMap(hostShare));
+  const rises = leaks.flatMap((leak) => leak.rises);
+  const here = rises.filter((rise) => onHost.includes(rise.stretch.process));
+  const share = sum(here.map(({ bytes }) => bytes)) / sum(rises.map(({ bytes }) => bytes));
+  const { bytesPerSecond, bytesPerIteration } = totalLeak(leaks.map(({ finding }) => finding)) as PhaseGrowth;
   return {
     limitBytes: limit.bytes,
     source: limit.source,
-    seconds: bytesPerSecond ? room / bytesPerSecond : null,
-    iterations: bytesPerIteration ? Math.floor(room / bytesPerIteration) : null,
+    seconds: bytesPerSecond ? room / (share * bytesPerSecond) : null,
+    iterations: bytesPerIteration ? Math.floor(room / (share * bytesPerIteration)) : null,
   };
-}
-
-function isOnAccelerator(finding: Finding, run: Run): boolean {
-  return (
-    finding.memory === "device" &&
-    run.processes.some((process) => process.pid === finding.pid && usesAccelerator(process))
-  );
 }

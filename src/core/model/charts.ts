@@ -23,8 +23,6 @@ export interface Charts {
   peakFlame: FlameNode | null;
   lanes: Lane[];
   stages: Stage[];
-  /** @deprecated The same as `stages`. */
-  phases: Stage[];
   /** In order of their start. They nest, and those of threads and processes overlap. */
   spans: PhaseSpan[];
   devices: DeviceChart[];

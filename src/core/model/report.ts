@@ -4,11 +4,12 @@ import type { Fate } from "./ending";
 import type { Census, Holder, LargestHolders, TypeGrowth } from "./holder";
 import type { PhaseSummary } from "./phase";
 import type { ProcessSummary } from "./processes";
+import type { Reason, Trend } from "./reason";
 import type { Command, Exit, MemoryKind, SourceFile } from "./run";
 import type { Frame, Site } from "./stacks";
 
 export type Verdict = "leak" | "no-leak" | "inconclusive";
-export type Trend = "leak" | "kept" | "undecided" | "bounded" | "garbage" | "one-off" | "released";
+export type { Trend };
 
 export interface Report extends Fate {
   verdict: Verdict;
@@ -58,10 +59,10 @@ export interface RunFacts {
 }
 
 export interface Growth {
-  /** Grown in all since the loop began; with no loop, since the program did. */
+  /** Grown in all during its phase; with none, since the program began. */
   bytes: number;
   blocks: number;
-  /** The slope after warm-up. Null with no loop. */
+  /** The slope after warm-up. Null where nothing was counted. */
   bytesPerIteration: number | null;
   blocksPerIteration: number | null;
   /** Null where time is not known, as in most imports. */
@@ -78,6 +79,7 @@ export interface Finding extends PhaseGrowth {
   /** Stable while a run grows. */
   id: string;
   trend: Trend;
+  reason: Reason;
   /** The id of the phase that it grows with. Its rates are per iteration of that phase. */
   phase: string | null;
   /** It would be a `leak` or `undecided`, but one of its lines says `# leakline: expected`, so it is `kept`. */

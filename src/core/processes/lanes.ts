@@ -9,8 +9,6 @@ import { type Track, tracksOf } from "./tracks";
 const MOST_POINTS = 240;
 const MOST_LANES = 200;
 
-export type { Lane, ProcessSummary, Stage as Phase };
-
 export interface ProcessOverview {
   processes: ProcessSummary[];
   /** The most that the whole tree held at once, shared pages counted once. */

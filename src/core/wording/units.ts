@@ -45,8 +45,20 @@ export function formatDuration(seconds: number): string {
   return `${formatCount(seconds / (365 * 86400))} years`;
 }
 
+/** Some tools count objects and know no sizes. */
+const isCountOnly = ({ bytes, blocks }: PhaseGrowth) => bytes === 0 && blocks !== 0;
+
+/** `9.8 MiB`, or `7 objects`. */
+export function formatGain(growth: PhaseGrowth): string {
+  return isCountOnly(growth) ? formatQuantity(growth.blocks, "object") : formatBytes(growth.bytes);
+}
+
 /** `+28 B / iteration`; with no loop `+1.2 KiB / s`; with no rate `+9.8 MiB`. */
 export function formatRate(growth: PhaseGrowth, per: string = growth.per ?? "iteration"): string {
+  if (isCountOnly(growth)) {
+    const objects = `${growth.blocks < 0 ? "" : "+"}${formatQuantity(growth.blocksPerIteration ?? growth.blocks, "object")}`;
+    return growth.blocksPerIteration === null ? objects : `${objects} / ${per}`;
+  }
   if (growth.bytesPerIteration !== null) return `${formatByteChange(growth.bytesPerIteration)} / ${per}`;
   if (growth.bytesPerSecond !== null) return `${formatByteChange(growth.bytesPerSecond)} / s`;
   return formatByteChange(growth.bytes);
@@ -55,7 +67,8 @@ export function formatRate(growth: PhaseGrowth, per: string = growth.per ?? "ite
 /** `+1 block, +28 B / iteration · +820 KiB in all`. A buffer that grows in place has no blocks to speak of. */
 export function formatGrowth(growth: PhaseGrowth, per?: string): string {
   const blockRate = growth.blocksPerIteration ?? growth.blocksPerSecond;
-  if (growth.bytesPerIteration === null && growth.bytesPerSecond === null) return formatByteChange(growth.bytes);
+  if (isCountOnly(growth) || (growth.bytesPerIteration ?? growth.bytesPerSecond) === null)
+    return formatRate(growth, per);
   if (blockRate === null || blockRate < 0.005)
     return `${formatRate(growth, per)} · ${formatByteChange(growth.bytes)} in all`;
   return `+${formatQuantity(blockRate, "block")}, ${formatRate(growth, per)} · ${formatByteChange(growth.bytes)} in all`;

@@ -1,15 +1,16 @@
+import { type Amount, addAmount } from "../growth/ledger";
+import type { Rise } from "../growth/rises";
 import type { FlameNode } from "../model/charts";
 import { NO_STACK, type StackTable } from "../model/stacks";
-import { type Amount, addAmount } from "./accumulate";
-import type { ProcessTrend } from "./process-trends";
 
 const MAX_STACKS = 150;
 const MAX_DEPTH = 300;
 
 /** Growth by call stack. Small stacks are drawn only as far as they share frames with the large ones. */
-export function flameOf(trends: ProcessTrend[], table: StackTable): FlameNode {
+export function flameOf(rises: Rise[], table: StackTable): FlameNode {
   const amounts = new Map<number, Amount>();
-  for (const { stacks } of trends) {
+  for (const { ledger, baseline, stretch } of rises) {
+    const stacks = ledger.gainByStack(baseline, stretch.points.at(-1) ?? baseline);
     for (const [stack, { bytes, blocks }] of stacks) addAmount(amounts, stack, bytes, blocks);
   }
   const growing = [...amounts].filter(([, { bytes }]) => bytes > 0).sort(([, a], [, b]) => b.bytes - a.bytes);

@@ -1,0 +1,80 @@
+// From how memory moved, and what the heap and the source show, to what it is. docs/findings.md has this as a table.
+import type { HolderEvidence } from "../holders/explain";
+import type { Reason } from "../model/reason";
+import { type Aftermath, peakOf, type Rise, recentGain } from "./rises";
+import { LARGE, NOTABLE, SLIGHT } from "./sizes";
+import { isImported, lengthOf } from "./stretches";
+
+export interface Facts extends Aftermath {
+  rise: Rise;
+  evidence: HolderEvidence;
+  /** What the process gained in all, imports aside. */
+  gained: number;
+  /** Nothing was counted, and it grew inside one call of a library, which returned by itself. */
+  isLibrarysJob: boolean;
+}
+
+/** No warming cache gains a block on each of this many iterations. */
+const MANY_ITERATIONS = 100;
+/** A tenth of what a run gained is a share that has to be explained. */
+const LARGE_SHARE = 0.1;
+
+export function reasonFor(facts: Facts): Reason {
+  const { rise, evidence } = facts;
+  const { cause, fit, stretch } = rise;
+  if (cause.kind === "test-runner") return "bookkeeping";
+  if (cause.kind === "import" && (fit.shape !== "steady" || facts.isOver || !stretch.phase)) return "import";
+  if (evidence.trend === "garbage") return "garbage";
+  if (fit.shape === "cycling")
+    return rise.bytes < LARGE_SHARE * peakOf(rise) && !risesAgain(rise) ? "freed" : "cycling";
+  if (facts.isFreed && !isHeldInVain(facts)) return "freed";
+  if (evidence.use === "read" && stretch.hasEnded && stretch.phase) return "product";
+  if (fit.shape === "level") return isOneStep(rise) ? "step" : "levelled";
+  if (evidence.trend === "bounded") return "limited";
+  if (rise.isReplacing) return "replacing";
+  if (fit.shape === "steady") return reasonForSteady(facts);
+  if (!matters(recentGain(rise), facts)) return recentGain(rise) < LARGE_SHARE * rise.bytes ? "levelled" : "slight";
+  return stretch.isLongEnough ? fit.shape : "too-few";
+}
+
+function reasonForSteady(facts: Facts): Reason {
+  const { rise, evidence, isOver } = facts;
+  const { stretch, fit, bytes } = rise;
+  const orSlight = (reason: Reason) => (matters(bytes, facts) ? reason : "slight");
+  const isUseless = evidence.use === "unread" || evidence.use === "pinned";
+  if (!stretch.isLongEnough) return bytes >= LARGE && (!isOver || isUseless) ? "steady" : orSlight("too-few");
+  if (isOver) {
+    if (isUseless ? bytes >= SLIGHT : evidence.use === "library" && bytes >= LARGE) return "steady";
+    return evidence.use === "looked-up" && stretch.entry !== null ? "levelled" : orSlight("unexplained");
+  }
+  if (facts.isLibrarysJob && !isUseless) return orSlight("unexplained");
+  if (evidence.use === "unclear" && stretch.hasEnded) return orSlight("unexplained");
+  if (evidence.use === "read" && stretch.phase && stretch.phase.kind !== "calls") return orSlight("unfinished");
+
+  const isExact = stretch.phase !== null && lengthOf(stretch) >= MANY_ITERATIONS && Math.round(fit.blockSlope) >= 1;
+  const hasWitness = rise.cause.kind !== "no-stack" && (isExact || (isUseless && evidence.holder?.kind === "path"));
+  const isBeyondCreep = fit.byteSlope * lengthOf(stretch) >= SLIGHT;
+  return hasWitness || isBeyondCreep || isImported(stretch.process) ? "steady" : "slight";
+}
+
+/** A function's return frees what it gathered, but while it ran, that much was lost for nothing. */
+function isHeldInVain({ rise, evidence, isRepeated }: Facts): boolean {
+  const isLong = lengthOf(rise.stretch) >= MANY_ITERATIONS;
+  const isInVain = evidence.use === "pinned" ? isLong || !isRepeated : evidence.use === "unread" && !isRepeated;
+  return isInVain && rise.fit.shape === "steady" && rise.bytes >= LARGE;
+}
+
+/** Whether growth that nothing explains keeps a run from being called free of leaks. */
+function matters(bytes: number, { gained, rise }: Facts): boolean {
+  return bytes >= LARGE || (bytes >= NOTABLE && bytes >= LARGE_SHARE * gained) || isImported(rise.stretch.process);
+}
+
+function isOneStep({ series: { bytes } }: Rise): boolean {
+  return bytes.some((level, at) => level - (bytes[at - 1] ?? 0) > Math.max(...bytes) / 2);
+}
+
+/** Whether it has risen to half of its peak more than once. */
+function risesAgain(rise: Rise): boolean {
+  const isHigh = rise.series.bytes.map((level) => level > peakOf(rise) / 2);
+  return isHigh.filter((high, at) => high && !isHigh[at - 1]).length > 1;
+}

@@ -1,0 +1,95 @@
+// What only the size of a process shows: memory that no engine saw, and freed memory that malloc keeps.
+import { ChangeLog, memoryOfKey } from "../model/change-log";
+import { MEMORY_KINDS, type RecordedProcess, type Resident } from "../model/run";
+import { NO_STACK } from "../model/stacks";
+import { describeMallocKept, describeMappedFiles } from "../wording/growth";
+import type { Cause } from "./causes";
+import { Ledger } from "./ledger";
+import { type Rise, recentGain, recentStart } from "./rises";
+import { LARGE } from "./sizes";
+import type { Stretch } from "./stretches";
+
+/** Allocators round each block up, and tracemalloc's snapshots take room for each. */
+const OVERHEAD_PER_BLOCK = 250;
+
+const causeOf = (kind: Cause["kind"]): Cause => ({ id: kind, kind, memory: "native", userSite: null, phases: [] });
+const [UNTRACED, FRAGMENTS] = [causeOf("untraced"), causeOf("fragments")];
+
+export const isResident = (cause: Cause) => cause === UNTRACED || cause === FRAGMENTS;
+
+/** Otherwise its device memory, if any, is ordinary resident memory. */
+export function usesAccelerator(process: RecordedProcess): boolean {
+  return process.devices.some(({ devices }) => devices.some(({ name }) => !name.startsWith("cpu")));
+}
+
+/** The traced memory that lies in the process itself. */
+export function inMainMemory(process: RecordedProcess, traced: Ledger): Ledger {
+  if (!usesAccelerator(process)) return traced;
+  const onHost = traced.split((key) => MEMORY_KINDS[memoryOfKey(key)] !== "device").get(true);
+  return onHost ?? Ledger.of(process.changes, 0);
+}
+
+/** Both as if they were causes, so that they are judged as any other. */
+export function residentLedgers(process: RecordedProcess, traced: Ledger, releases: Set<number>): [Cause, Ledger][] {
+  const { samples } = process;
+  const tracedBytes = traced.levels("bytes", [...samples.keys()]);
+  // The allocator is asked less often than the system, and the two only make sense together.
+  const knowsAllocator = samples.some(({ resident }) => resident?.allocatorKept != null);
+  const ledgerOf = (figure: (resident: Resident, traced: number) => number) => {
+    const log = new ChangeLog();
+    const slot = log.newSlot(NO_STACK, MEMORY_KINDS.indexOf("native"));
+    let before: number | null = null;
+    for (const [index, { resident }] of samples.entries()) {
+      if (resident && (!knowsAllocator || resident.allocatorKept !== null)) {
+        const bytes = figure(resident, tracedBytes[index] as number);
+        log.add(slot, bytes - (before ?? bytes), 0);
+        before = bytes;
+      }
+      log.endSample();
+    }
+    return Ledger.of(log, samples.length, releases);
+  };
+  return [
+    [UNTRACED, ledgerOf(untracedBytes)],
+    [FRAGMENTS, ledgerOf(({ allocatorKept }) => allocatorKept ?? 0)],
+  ];
+}
+
+function untracedBytes(resident: Resident, traced: number): number {
+  const inUse = (resident.anonymous ?? resident.total) - (resident.allocatorKept ?? 0);
+  // What malloc has handed out may not be resident yet, and touching it later is no new allocation.
+  // Likewise a buffer such as np.empty's is traced at once, and its becoming resident only undoes a dip.
+  return Math.max(0, Math.max(inUse, resident.allocatorInUse ?? 0) - resident.own - traced);
+}
+
+/** The size of a process is a coarse figure: only a steady rise counts, well beyond what traced growth brings with it. */
+export function standsOut(rise: Rise, traced: Ledger): boolean {
+  const { process, last } = rise.stretch;
+  const gain = (measure: "bytes" | "blocks") => Math.max(0, traced.gain(recentStart(rise), last, measure));
+  const explained = rise.cause === UNTRACED ? gain("bytes") / 2 + OVERHEAD_PER_BLOCK * gain("blocks") : 0;
+  // Without the tracer this is the only sign of a native leak, so less will do.
+  const least = process.tracesNative ? LARGE : LARGE / 4;
+  return (
+    rise.fit.shape === "steady" &&
+    rise.stretch.isLongEnough &&
+    rise.bytes >= least + explained &&
+    recentGain(rise) >= explained
+  );
+}
+
+/** Why resident memory rose, where the reason is harmless. */
+export function harmlessGrowthNotes({ process, points }: Stretch, isKeptByLeak: boolean): string[] {
+  const residents = points.flatMap((index) => process.samples[index]?.resident ?? []);
+  const rise = (key: keyof Resident) => {
+    const values = residents.flatMap((resident) => resident[key] ?? []);
+    return (values.at(-1) ?? 0) - (values[0] ?? 0);
+  };
+  // What a heap walk of ours has freed is kept by malloc too.
+  const total = rise("total") - rise("own");
+  const kept = isKeptByLeak ? 0 : Math.min(total, rise("allocatorKept") - rise("own"));
+  const isLarge = (bytes: number) => bytes >= Math.max(2 * LARGE, total / 3);
+  return [
+    ...(isLarge(kept) ? [describeMallocKept(kept)] : []),
+    ...(isLarge(Math.min(total, rise("file"))) ? [describeMappedFiles(rise("file"))] : []),
+  ];
+}

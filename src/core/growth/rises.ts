@@ -1,0 +1,187 @@
+// Finds, for each cause in one process, the phase that it grows with.
+import { stackOfKey } from "../model/change-log";
+import type { RecordedProcess, Run } from "../model/run";
+import { sum } from "../statistics";
+import type { Cause } from "./causes";
+import type { Amount, Ledger } from "./ledger";
+import { type Fit, fitFewSteps, fitSeries, largestFall, type Series } from "./shape";
+import { NOTABLE, SMALLEST } from "./sizes";
+import { FEWEST_SECONDS, isImported, lengthOf, type Stretch, timeOf } from "./stretches";
+
+/** How one cause moves over one stretch. */
+export interface Rise extends Amount {
+  cause: Cause;
+  /** The cause's changes, or those of its lines that grow beneath the churn of the others. */
+  ledger: Ledger;
+  stretch: Stretch;
+  /** The sample that its amounts count from. */
+  baseline: number;
+  series: Series;
+  fit: Fit;
+  /** Other memory shrinks as fast, as in a full cache. */
+  isReplacing: boolean;
+}
+
+/** What became of a rise once its stretch was over. */
+export interface Aftermath {
+  /** The program went on to other work, so it grows no more. */
+  isOver: boolean;
+  /** It was given back while the program still had work to do. */
+  isFreed: boolean;
+  /** Its phase is entered again and again. */
+  isRepeated: boolean;
+}
+
+/** A last stage that saves or prints takes less than this share of the processor time of the work before it. */
+const LATER_WORK = 1 / 4;
+/** Two amounts are the same, or a fall is nothing beside a gain, to within a tenth. */
+const TOLERANCE = 0.1;
+
+export function risesOf(run: Run, ledgers: Map<Cause, Ledger>, stretches: Stretch[]): Rise[] {
+  const rises = [...ledgers].flatMap(([cause, ledger]) => {
+    const isWorthALook = ledger.movement() >= SMALLEST || isImported((stretches[0] as Stretch).process);
+    return isWorthALook ? follow(run, cause, ledger, stretches) : [];
+  });
+  const steady = rises.filter(({ fit }) => fit.shape === "steady");
+  const traced = [...ledgers].flatMap(([{ kind }, ledger]) =>
+    kind === "untraced" || kind === "fragments" ? [] : ledger,
+  );
+  for (const rise of steady) {
+    const [from, to] = [recentStart(rise), rise.stretch.last];
+    const gained = sum(steady.map(({ ledger, stretch }) => (stretch === rise.stretch ? ledger.gain(from, to) : 0)));
+    const lost = -sum(traced.map((ledger) => Math.min(0, ledger.gain(from, to))));
+    rise.isReplacing = Math.abs(lost - gained) < TOLERANCE * gained;
+  }
+  return rises;
+}
+
+/** It belongs to the first phase in which it grows steadily, or to each long entry in which it does. */
+function follow(run: Run, cause: Cause, ledger: Ledger, stretches: Stretch[]): Rise[] {
+  const measured: Rise[] = [];
+  for (const stretch of candidatesFor(cause, ledger, stretches)) {
+    const whole = measure(run, cause, ledger, stretch);
+    if (whole.fit.shape === "steady") return [whole];
+    const entries = stretch.entries.map((entry) => measure(run, cause, ledger, entry));
+    const steady = entries.filter(({ fit }) => fit.shape === "steady");
+    if (steady.length > 0) return steady;
+    measured.push(whole);
+  }
+  return measured.slice(0, 1);
+}
+
+/**
+ * The phase named with `--step`; those that its stacks pass through, outermost first; and if none of these is long
+ * enough, the one during which it gains most, as a library does between the calls of a callback.
+ */
+function candidatesFor(cause: Cause, ledger: Ledger, stretches: Stretch[]): Stretch[] {
+  const chosen = stretches.filter(({ phase }) => phase?.chosen);
+  const own = cause.phases.flatMap((key) => stretches.filter(({ id }) => id === key));
+  const [long, short] = [own.filter((each) => each.isLongEnough), own.filter((each) => !each.isLongEnough)];
+  if (long.length > 0) return [...new Set([...chosen, ...long, ...short])];
+
+  const time = stretches.at(-1) as Stretch;
+  const gainIn = ({ first, last }: Stretch) => ledger.gain(first, last);
+  const gaining = stretches.filter(
+    (each) => each.phase && each.isLongEnough && gainIn(each) > Math.max(0, ledger.gain(each.last, time.last)),
+  );
+  const most = Math.max(...gaining.map(gainIn));
+  const [beside = time] = gaining
+    .filter((each) => gainIn(each) >= (1 - TOLERANCE) * most)
+    .sort((a, b) => a.depth - b.depth || b.points.length - a.points.length);
+  return [...new Set([...chosen, ...short.filter((each) => lengthOf(each) > 1), beside])];
+}
+
+function measure(run: Run, cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
+  const whole = fitLedger(cause, ledger, stretch);
+  const { bytes } = whole.series;
+  if (!stretch.isLongEnough || largestFall(bytes) <= TOLERANCE * Math.max(...bytes)) return whole;
+
+  // A steady leak can lie under a buffer or garbage that the same call fills and empties. Its own lines then show it.
+  const lineOf = (key: number) => run.stacks.lineOf(stackOfKey(key));
+  const lines = [...ledger.split(lineOf)].filter(([, line]) => {
+    const levels = line.levels("bytes", stretch.points, whole.baseline);
+    const onlyGains = largestFall(levels) < TOLERANCE * (levels.at(-1) ?? 0);
+    return onlyGains && fitLedger(cause, line, stretch).fit.shape === "steady";
+  });
+  const steady = new Set(lines.map(([line]) => line));
+  const beneath = lines.length > 0 && ledger.split((key) => steady.has(lineOf(key))).get(true);
+  return beneath ? fitLedger(cause, beneath, stretch) : whole;
+}
+
+function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
+  const { process, isLongEnough, phase } = stretch;
+  const baseline = baselineOf(cause, stretch);
+  // Of a few iterations the first counts too, so that three epochs make three steps.
+  const isFromStart = !isLongEnough && cause.phases.includes(stretch.id) && stretch.xs[0] !== 0;
+  const [points, xs] = isFromStart
+    ? [
+        [baseline, ...stretch.points],
+        [0, ...stretch.xs],
+      ]
+    : [stretch.points, stretch.xs];
+  const series = {
+    xs,
+    bytes: ledger.levels("bytes", points, baseline),
+    blocks: ledger.levels("blocks", points, baseline),
+  };
+  const fit = isLongEnough ? fitSeries(series) : fitFewSteps(phase || isImported(process) ? series : NO_SERIES);
+  const amount = { bytes: series.bytes.at(-1) ?? 0, blocks: series.blocks.at(-1) ?? 0 };
+  return { cause, ledger, stretch, baseline, series, fit, ...amount, isReplacing: false };
+}
+
+const NO_SERIES: Series = { xs: [], bytes: [], blocks: [] };
+
+/** All that lies under a phase is that phase's doing, even from before it was first seen. */
+function baselineOf(cause: Cause, { id, phase, process, baseline }: Stretch): number {
+  if (isImported(process)) return process.samples.length > 1 ? 0 : -1;
+  return phase === null || cause.phases.includes(id) ? -1 : baseline;
+}
+
+export function aftermathOf(
+  run: Run,
+  { cause, ledger, stretch, baseline, bytes }: Rise,
+  stretches: Stretch[],
+): Aftermath {
+  const { process, phase, last } = stretch;
+  if (!phase || phase.chosen || isImported(process)) return { isOver: false, isFreed: false, isRepeated: false };
+  const around = stretches.filter((each) => each !== stretch && cause.phases.includes(each.id) && lengthOf(each) > 1);
+  const working = [...around, ...stretches.filter((each) => each.phase && each.isLongEnough)];
+  const lastWork = working.reduce((latest, each) => Math.max(latest, each.last), last);
+  const later = Array.from({ length: lastWork - last }, (_, step) => last + 1 + step);
+  const isEnteredAgain = stretch.entry !== null && stretches.some((each) => each.phase === phase && each.last > last);
+
+  // Processor time, unlike the clock, is the same on a busy machine.
+  const [start, end, now] = [timeOf(process, stretch.first), timeOf(process, last), Infinity].map((time) =>
+    sum(run.processes.map((each) => busyAt(each, time))),
+  ) as [number, number, number];
+  const goesOn = now - end > LATER_WORK * (end - start) && (lastWork > last || now - end > FEWEST_SECONDS);
+  // A handler that has not been called for a while may be called again.
+  const isLeft = phase.kind !== "calls" || (process.samples[last]?.ended.includes(phase.id) ?? false);
+  return {
+    isOver: isEnteredAgain || (goesOn && isLeft),
+    isFreed: ledger.levels("bytes", later, baseline).some((level) => level < bytes / 2),
+    isRepeated: stretch.entry !== null || around.some(({ depth }) => depth < stretch.depth),
+  };
+}
+
+function busyAt({ samples }: RecordedProcess, time: number): number {
+  return samples.findLast((sample) => sample.time <= time)?.busy ?? 0;
+}
+
+/** The most that it held, above its baseline. */
+export const peakOf = ({ series }: Rise) => Math.max(0, ...series.bytes);
+
+/** What it gained over the part of its stretch that the fit rests on. */
+export function recentGain({ series: { bytes }, fit }: Rise): number {
+  return (bytes.at(-1) ?? 0) - (bytes[fit.from] ?? 0);
+}
+
+/** The sample at which that part begins. */
+export function recentStart({ stretch, series, fit, baseline }: Rise): number {
+  return stretch.points[fit.from - (series.xs.length - stretch.points.length)] ?? baseline;
+}
+
+export function isWorthJudging(rise: Rise): boolean {
+  const hasChanged = rise.bytes !== 0 || rise.blocks !== 0;
+  return rise.fit.byteSlope > 0 || peakOf(rise) >= NOTABLE || (isImported(rise.stretch.process) && hasChanged);
+}
