@@ -156,7 +156,7 @@ function timesOf(run: Run, main: Stretch): number[] {
   const { samples } = process;
   const [judged, isCounted] = [new Set(points), phase !== null && main.isLongEnough];
   const isShown = (index: number) =>
-    !isCounted || index < first || index > last || judged.has(index) || samples[index]?.at === phase.id;
+    !isCounted || index < first || index > last || judged.has(index) || samples[index]?.at === phase?.id;
   const [start, end] = [timeOf(process, 0), timeOf(process, samples.length - 1)];
   const outside = run.processes.flatMap((other) => other.samples.filter(({ time }) => time < start || time > end));
   const times = [...new Set([...samples.filter((_, index) => isShown(index)), ...outside].map(({ time }) => time))];

@@ -28,7 +28,9 @@ export function reasonFor(facts: Facts): Reason {
   if (fit.shape === "cycling")
     return rise.bytes < LARGE_SHARE * peakOf(rise) && !risesAgain(rise) ? "freed" : "cycling";
   if (facts.isFreed && !isHeldInVain(facts)) return "freed";
-  if (evidence.use === "read" && stretch.hasEnded && stretch.phase) return "product";
+  // A comprehension is there to make its value.
+  const isValue = evidence.use === "unknown" && stretch.phase?.kind === "comprehension" && facts.isOver;
+  if (isValue || (evidence.use === "read" && stretch.hasEnded && stretch.phase)) return "product";
   if (fit.shape === "level") return isOneStep(rise) ? "step" : "levelled";
   if (evidence.trend === "bounded") return "limited";
   if (rise.isReplacing) return "replacing";

@@ -30,7 +30,7 @@ describe("a leak is found", () => {
     check(
       fc.property(snapshots(), between(2, 1e6), between(0, 4e7), between(1, 150), (points, rate, warmUp, end) => {
         const fit = fitSeries(seriesOf(points, (x) => rate * x + warmUp * Math.min(1, x / end)));
-        return fit.shape === "growing" && isNear(fit.byteSlope, rate, 0.01);
+        return fit.shape === "steady" && isNear(fit.byteSlope, rate, 0.01);
       }),
     );
   });
@@ -39,7 +39,7 @@ describe("a leak is found", () => {
     check(
       fc.property(snapshots(70), between(10, 1e5), (points, rate) => {
         const fit = fitSeries(seriesOf(points, (x, noise) => rate * (x + 100 * noise)));
-        return fit.shape === "growing" && isNear(fit.byteSlope, rate, 0.15);
+        return fit.shape === "steady" && isNear(fit.byteSlope, rate, 0.15);
       }),
     );
   });
@@ -48,7 +48,7 @@ describe("a leak is found", () => {
     check(
       fc.property(snapshots(120), between(100, 1e5), between(100, 190), (points, rate, period) => {
         const fit = fitSeries(seriesOf(points, (x) => rate * x + (800 * rate * (x % period)) / period));
-        return fit.shape === "growing" && isNear(fit.byteSlope, rate, 0.35);
+        return fit.shape === "steady" && isNear(fit.byteSlope, rate, 0.35);
       }),
     );
   });
@@ -58,7 +58,7 @@ describe("a leak is found", () => {
       fc.property(snapshots(), between(20, 120), (points, batch) => {
         const list = fitSeries(seriesOf(points, (x) => 80 * 1.125 ** Math.ceil(Math.log(x + 1) / Math.log(1.125))));
         const batches = fitSeries(seriesOf(points, (x) => 4096 * Math.floor(x / batch)));
-        return list.shape === "growing" && batches.shape === "growing" && isNear(batches.byteSlope, 4096 / batch, 0.15);
+        return list.shape === "steady" && batches.shape === "steady" && isNear(batches.byteSlope, 4096 / batch, 0.15);
       }),
     );
   });
@@ -66,14 +66,14 @@ describe("a leak is found", () => {
   it("in one over-allocating buffer, though the last two snapshots catch no growth", () => {
     const xs = [30, 60, 90, 130, 170, 200, 240, 270, 286, 300];
     const bytes = xs.map((x) => 1000 * Math.min(x, 286));
-    expect(fitSeries({ xs, bytes, blocks: xs.map(() => 1) }).shape).toBe("growing");
+    expect(fitSeries({ xs, bytes, blocks: xs.map(() => 1) }).shape).toBe("steady");
   });
 
   it("when it begins halfway, after a cache has filled", () => {
     check(
       fc.property(snapshots(), between(100, 500), (points, start) => {
         const fit = fitSeries(seriesOf(points, (x) => 5000 * Math.min(x, start) + 56 * Math.max(0, x - start)));
-        return fit.shape === "growing" && isNear(fit.byteSlope, 56, 0.02);
+        return fit.shape === "steady" && isNear(fit.byteSlope, 56, 0.02);
       }),
     );
   });
@@ -81,7 +81,7 @@ describe("a leak is found", () => {
   it("when it comes once an epoch, in five epochs", () => {
     check(
       fc.property(snapshots(), between(1e3, 1e8), (points, size) => {
-        return fitSeries(seriesOf(points, (x) => size * Math.floor((x + 100) / 200))).shape === "growing";
+        return fitSeries(seriesOf(points, (x) => size * Math.floor((x + 100) / 200))).shape === "steady";
       }),
     );
   });
@@ -90,14 +90,14 @@ describe("a leak is found", () => {
     check(
       fc.property(snapshots(5, 10), between(10, 1e6), between(0, 4e7), (points, rate, start) => {
         const fit = fitSeries(seriesOf(points, (x) => start + rate * x));
-        return fit.shape === "growing" && isNear(fit.byteSlope, rate, 0.01);
+        return fit.shape === "steady" && isNear(fit.byteSlope, rate, 0.01);
       }),
     );
   });
 
   it("from as few as three exact snapshots", () => {
     const fit = fitSeries({ xs: [1e4, 2e4, 3e4], bytes: [28e4, 56e4, 84e4], blocks: [1e4, 2e4, 3e4] });
-    expect(fit).toMatchObject({ shape: "growing", byteSlope: 28, blockSlope: 1 });
+    expect(fit).toMatchObject({ shape: "steady", byteSlope: 28, blockSlope: 1 });
   });
 });
 
@@ -109,7 +109,7 @@ describe("no alarm is raised by", () => {
       fc.property(
         snapshots(12),
         between(1, 1e8),
-        (points, size) => shapeOf(points, (_, noise) => size * noise) !== "growing",
+        (points, size) => shapeOf(points, (_, noise) => size * noise) !== "steady",
       ),
     );
   });
@@ -118,7 +118,7 @@ describe("no alarm is raised by", () => {
     const alarms = fc.sample(snapshots(), { seed: 20, numRuns: 500 }).filter((points) => {
       let length = 0;
       const wander = (_: number, noise: number) => (length = Math.max(0, length + 1e4 * (noise - 0.5)));
-      return shapeOf(points, wander) === "growing";
+      return shapeOf(points, wander) === "steady";
     });
     expect(alarms.length).toBeLessThan(10);
   });
@@ -127,7 +127,7 @@ describe("no alarm is raised by", () => {
     check(
       fc.property(snapshots(), between(1e3, 1e9), between(40, 950), between(40, 950), (points, size, first, second) => {
         const two = shapeOf(points, (x) => (x > first ? size : 0) + (x > second ? size : 0));
-        return shapeOf(points, (x) => (x > first ? size : 0)) === "step" && two !== "growing";
+        return shapeOf(points, (x) => (x > first ? size : 0)) === "level" && two !== "steady";
       }),
     );
   });
@@ -135,7 +135,7 @@ describe("no alarm is raised by", () => {
   it("three unrelated steps", () => {
     check(
       fc.property(snapshots(), between(1e4, 1e8), (points, size) => {
-        return shapeOf(points, (x) => size * ((x > 420 ? 3 : 0) + (x > 640 ? 1 : 0) + (x > 790 ? 2 : 0))) !== "growing";
+        return shapeOf(points, (x) => size * ((x > 420 ? 3 : 0) + (x > 640 ? 1 : 0) + (x > 790 ? 2 : 0))) !== "steady";
       }),
     );
   });
@@ -143,7 +143,7 @@ describe("no alarm is raised by", () => {
   it("a short run that is all warm-up", () => {
     check(
       fc.property(snapshots(5, 10), between(1e4, 1e8), between(50, 500), (points, size, end) => {
-        return shapeOf(points, (x) => size * Math.min(1, x / end)) !== "growing";
+        return shapeOf(points, (x) => size * Math.min(1, x / end)) !== "steady";
       }),
     );
   });
@@ -152,7 +152,7 @@ describe("no alarm is raised by", () => {
     check(
       fc.property(snapshots(), between(1e4, 1e8), between(40, 900), between(0, 900), (points, size, period, phase) => {
         fc.pre(period - (phase % period) > 230 || period < 700);
-        return shapeOf(points, (x) => (size * ((x + phase) % period)) / period) !== "growing";
+        return shapeOf(points, (x) => (size * ((x + phase) % period)) / period) !== "steady";
       }),
     );
   });
@@ -160,7 +160,7 @@ describe("no alarm is raised by", () => {
   it("a cache that fills and then stays full", () => {
     check(
       fc.property(snapshots(), between(100, 1e5), between(200, 850), (points, rate, full) => {
-        return shapeOf(points, (x, noise) => rate * (Math.min(x, full) + 2 * noise)) === "levelled";
+        return shapeOf(points, (x, noise) => rate * (Math.min(x, full) + 2 * noise)) === "level";
       }),
     );
   });
@@ -168,7 +168,7 @@ describe("no alarm is raised by", () => {
   it("slow saturation", () => {
     check(
       fc.property(snapshots(), between(1e5, 1e9), between(20, 600), (points, size, scale) => {
-        return shapeOf(points, (x) => size * (1 - Math.exp(-x / scale))) !== "growing";
+        return shapeOf(points, (x) => size * (1 - Math.exp(-x / scale))) !== "steady";
       }),
     );
   });
@@ -176,7 +176,7 @@ describe("no alarm is raised by", () => {
   it("memory that grows and is then freed", () => {
     check(
       fc.property(snapshots(), between(100, 1e5), between(300, 900), (points, rate, freed) => {
-        return shapeOf(points, (x) => (x < freed ? rate * x : 0)) === "released";
+        return shapeOf(points, (x) => (x < freed ? rate * x : 0)) === "cycling";
       }),
     );
   });
@@ -185,6 +185,6 @@ describe("no alarm is raised by", () => {
 it("calls growth that is still slowing, or that began late, by those names", () => {
   const points = Array.from({ length: 100 }, (_, at) => ({ x: 10 * at, noise: 0 }));
   expect(fitSeries(seriesOf(points, (x) => 1e7 * (1 - Math.exp(-x / 500)))).shape).toBe("slowing");
-  expect(fitSeries(seriesOf(points, (x) => 1e4 * Math.max(0, x - 850))).shape).toBe("late");
-  expect(fitSeries(seriesOf(points, (x) => 64 * 2 ** Math.ceil(Math.log2(x + 300)))).shape).not.toBe("growing");
+  expect(fitSeries(seriesOf(points, (x) => 1e4 * Math.max(0, x - 850))).shape).toBe("uneven");
+  expect(fitSeries(seriesOf(points, (x) => 64 * 2 ** Math.ceil(Math.log2(x + 300)))).shape).not.toBe("steady");
 });

@@ -46,7 +46,7 @@ export function fitSeries(series: Series): Fit {
 
   if (!hasStopped) {
     const isStraight = keepsPace(tail, (slopes) => areAlike(slopes)) && riseOf(tail.bytes) > fall;
-    if (isStraight && jumpsOf(tail).length > FEWEST_STEPS) return fit("steady", late);
+    if (isStraight && jumpsOf(tail).length >= FEWEST_STEPS) return fit("steady", late);
     const isEven = keepsPace(settled, (slopes) => (slopes.at(-1) as number) >= PACE * (slopes[0] as number));
     if (isEven && !keepsSlowing(series) && !isStrayJumps(settled)) return fit("steady", warm);
     if (doublesAndKeeps(series)) return { shape: "steady", ...meanSlopes(series), from: 0 };
@@ -162,6 +162,7 @@ function keepsPace(series: Series, test: (slopes: number[]) => boolean): boolean
   const [steps, jitter] = [stepsOf(bytes), jitterOf(series)];
   // The middle step speaks for all, so that one leap cannot make a leak of a creep.
   const rise = median(steps) * steps.length;
+  // What wanders gets about as far as its step times the root of their number, and falls back far on the way.
   const chance = swingsBack(series)
     ? CHANCE * jitter
     : Math.max(CHANCE * jitter * Math.sqrt(series.xs.length), 2 * largestFall(series.bytes));

@@ -2,7 +2,9 @@
 import type { RecordOf } from "./records";
 
 export function phaseOfLoop({ depth, kind, ...loop }: RecordOf<"loop">): RecordOf<"phase"> {
-  const loopKind = loop.function === "pytest_runtestloop" ? "tests" : "loop";
+  // It did not tell comprehensions from loops, but those are what fits on one line.
+  const isComprehension = loop.line > 0 && loop.line === loop.endLine;
+  const loopKind = loop.function === "pytest_runtestloop" ? "tests" : isComprehension ? "comprehension" : "loop";
   return { ...loop, type: "phase", t: null, kind: kind === "function" ? "calls" : loopKind, variable: null };
 }
 
