@@ -1,6 +1,7 @@
 import { describe, expect, it } from "vitest";
 import { reportOn } from "./analyse";
 import { ChangeLog } from "./model/change-log";
+import { noEnding } from "./model/ending";
 import type { RecordedProcess, Resident, Run } from "./model/run";
 import { NO_STACK, StackTable } from "./model/stacks";
 
@@ -60,7 +61,16 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, sampledAt = EVERY_TEN
     phases: [
       { id: 0, file: "app.py", line: 1, endLine: 9, function: "f", kind: "loop", chosen: false, variable: null },
     ],
-    ...{ settings: {}, packages: {}, samples, changes, inspections: [], devices: [] },
+    ...{
+      settings: {},
+      packages: {},
+      samples,
+      changes,
+      inspections: [],
+      devices: [],
+      highWater: null,
+      ending: noEnding(),
+    },
   };
   const blank = { command: null, label: null, usage: [], marks: [], notes: [], exit: null };
   return { startedAt: 0, recordedBy: "0.1.0", stacks, files: new Map(), processes: [process], ...blank };
@@ -99,7 +109,15 @@ describe("a leak", () => {
     const contents = { blocks: 1000, types: [], held: [], garbage: 0, spare: 0, unreferenced: 1 };
     run.processes[0].inspections.push({
       ...{ time: 100, method: "gc", cutShort: null, complete: true, budget: 3, guppySkipped: false, objects: 9 },
-      ...{ programRunning: true, collectorEnabled: true, census: [], graphs: [], stacks: new Map([[stack, contents]]) },
+      ...{
+        programRunning: true,
+        collectorEnabled: true,
+        census: [],
+        graphs: [],
+        functions: [],
+        largest: [],
+        stacks: new Map([[stack, contents]]),
+      },
     });
     expect(reportOn(run).findings).toMatchObject([{ trend: "leak", heldBy: "native code" }]);
   });
@@ -147,20 +165,11 @@ describe("there is no leak in", () => {
     expect(reportOn(runOf({ "app.py:5": steady(5000), "app.py:2": old })).verdict).toBe("no-leak");
   });
 
-  it("a free list's creep of under a byte an iteration, though there is in two bytes", () => {
-    const creep = (rate: number) => (at: number) => [Math.round(rate * at), Math.ceil(at / 50)] as [number, number];
-    expect(reportOn(runOf({ "app.py:5": creep(0.9) })).verdict).toBe("no-leak");
-    expect(reportOn(runOf({ "app.py:5": creep(2) })).verdict).toBe("leak");
-  });
-
-  it("a few kilobytes in a worker that has done its job, though there is while it runs on", () => {
-    const verdictOf = (bytes: number, endTime: number | null) => {
-      const run = runOf({ "app.py:5": steady(bytes) }, { hasLoop: false });
-      const [main] = runOf({}, { hasLoop: false }).processes;
-      const worker = { ...run.processes[0], key: "worker", pid: 8, parentPid: main.pid, endTime };
-      return reportOn({ ...run, processes: [main, worker] }).verdict;
-    };
-    expect([verdictOf(32, 100), verdictOf(32, null), verdictOf(320, 100)]).toEqual(["no-leak", "leak", "leak"]);
+  it("a few kilobytes of a warming cache, though there is in a block for each iteration", () => {
+    const creep = (every: number) => (at: number) =>
+      [32 * Math.ceil(at / every), Math.ceil(at / every)] as [number, number];
+    expect(reportOn(runOf({ "app.py:5 > lib.py:9": creep(4) })).verdict).toBe("no-leak");
+    expect(reportOn(runOf({ "app.py:5 > lib.py:9": creep(1) })).verdict).toBe("leak");
   });
 
   it("a few kilobytes on a library's own threads, though there is in more", () => {

@@ -21,7 +21,9 @@ export type Fault = "miss" | "line" | "rate" | "holder" | "words" | "false alarm
 
 /** Each as `set/program`, or `set/program.fixed`. */
 export function recordingsIn(folder: string): string[] {
-  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) => file.endsWith(".leakline.br"));
+  const files = readdirSync(folder, { recursive: true, encoding: "utf8" }).filter((file) =>
+    file.endsWith(".leakline.br"),
+  );
   return files.map((file) => file.replaceAll("\\", "/").replace(".leakline.br", "")).sort();
 }
 
@@ -34,13 +36,17 @@ export function replay(folder: string, name: string): { report: Report; faults: 
 
 export function faultsOf(report: Report, program: string, label: Label): Fault[] {
   const { verdict, findings, summary } = report;
-  if (label.expect === "no-leak") return verdict === "no-leak" ? [] : [verdict === "leak" ? "false alarm" : "not cleared"];
+  if (label.expect === "no-leak")
+    return verdict === "no-leak" ? [] : [verdict === "leak" ? "false alarm" : "not cleared"];
   if (verdict !== "leak") return ["miss"];
   const leaks = findings.filter(({ trend }) => trend === "leak");
   const [{ userSite, explanation }] = leaks;
   const rate = leaks.reduce((total, leak) => total + (leak.bytesPerIteration ?? 0), 0);
   const [low, high] = label.bytesPerIteration ?? [0, Number.POSITIVE_INFINITY];
-  const holders = leaks.slice(0, 3).map(({ heldBy }) => heldBy).join(" ");
+  const holders = leaks
+    .slice(0, 3)
+    .map(({ heldBy }) => heldBy)
+    .join(" ");
   const holds: Partial<Record<Fault, boolean>> = {
     line: Boolean(userSite?.file.endsWith(`${program}.py`) && label.lines?.includes(userSite.line)),
     rate: low <= rate && rate <= high,

@@ -45,7 +45,13 @@ export function conclude(run: Run, rises: Rise[], stretches: Map<RecordedProcess
 }
 
 function isWorthListing({ finding, rises }: Conclusion): boolean {
-  if (finding.trend === "leak" || finding.expected || isImported(rises[0].stretch.process)) return true;
+  if (
+    finding.trend === "leak" ||
+    finding.trend === "undecided" ||
+    finding.expected ||
+    isImported(rises[0].stretch.process)
+  )
+    return true;
   const isHeld = finding.holder?.kind === "path" && finding.reason === "limited";
   return isHeld || sum(rises.map(peakOf)) >= NOTABLE;
 }
@@ -64,6 +70,7 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretch[], 
     !stretch.phase && stretch.hasEnded && endedByItself(run) && !runsUsersCode(stack) && cause.phases.length === 0;
   const reason = reasonFor({ rise, evidence, gained, isLibrarysJob, ...aftermath });
   const trend = TREND_OF_REASON[reason];
+  const isSuspect = trend === "leak" || trend === "undecided";
   const finding: Finding = {
     id: `${cause.id} ${stretch.id}${rise.fit.byteSlope > 0 ? "" : " still"}`,
     trend,
@@ -81,9 +88,8 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretch[], 
     heldBy: evidence.heldBy,
     holder: evidence.holder,
     types: evidence.types,
-    explanation: evidence.explanation ?? "",
-    hint:
-      trend === "leak" || trend === "undecided" || evidence.trend || cause.memory === "device" ? evidence.hint : null,
+    explanation: [evidence.explanation, isSuspect && evidence.whyNoHolder].filter(Boolean).join(" "),
+    hint: isSuspect || evidence.trend || cause.memory === "device" ? evidence.hint : null,
     ...sumGrowth(rises.map((each) => growthOf(each, each, each.fit))),
     ...(isResident(cause) && { blocksPerIteration: null, blocksPerSecond: null }),
   };
@@ -93,6 +99,7 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretch[], 
 function evidenceFor(run: Run, rise: Rise): HolderEvidence {
   const { ledger, stretch, fit } = rise;
   const last = stretch.points.at(-1) ?? stretch.last;
+  const lastBoundary = stretch.points.findLast((index) => stretch.process.samples[index]?.at === stretch.phase?.id);
   return explainHolder({
     run,
     process: stretch.process,
@@ -101,7 +108,7 @@ function evidenceFor(run: Run, rise: Rise): HolderEvidence {
     bytes: ledger.gain(-1, last),
     blocksPerIteration: stretch.phase ? fit.blockSlope : null,
     phase: stretch.phase,
-    until: timeOf(stretch.process, stretch.last),
+    until: timeOf(stretch.process, lastBoundary ?? last),
     iterationsAt: stretch.iterationsAt,
   });
 }

@@ -48,9 +48,11 @@ function belongsTo({ finding: part, holderKey, rises }: Conclusion, other: Concl
     return whole.reason !== "slight" && part.bytesPerSecond !== 0 && bringsAlong(whole, rises[0], part);
 
   const hasSameHolder = holderKey !== null && holderKey === other.holderKey;
-  if (part.memory === whole.memory) return hasSameHolder;
+  const isTrifle = part.bytes <= TRIFLE * whole.bytes;
+  // Kinds of memory stay apart where each has a holder of its own to show.
+  if (hasSameHolder) return part.memory === whole.memory || isTrifle || whole.holder?.kind === "native";
   const explainsMore = holderKey !== null && other.holderKey === null;
-  return Boolean(hasSameHolder || isOnSameLine(part, whole)) && !explainsMore && part.bytes <= TRIFLE * whole.bytes;
+  return part.memory !== whole.memory && Boolean(isOnSameLine(part, whole)) && isTrifle && !explainsMore;
 }
 
 /** Whether growth that has no line is likely to be the doing of growth that has one. */

@@ -52,11 +52,14 @@ function reasonForSteady(facts: Facts): Reason {
   if (facts.isLibrarysJob && !isUseless) return orSlight("unexplained");
   if (evidence.use === "unclear" && stretch.hasEnded) return orSlight("unexplained");
   if (evidence.use === "read" && stretch.phase && stretch.phase.kind !== "calls") return orSlight("unfinished");
+  if (isImported(stretch.process)) return "steady";
+  // With no line of the user's, a little is a framework's own record of its latest jobs.
+  if (rise.cause.userSite === null && !isUseless) return matters(bytes, facts) ? "steady" : "slight";
 
-  const isExact = stretch.phase !== null && lengthOf(stretch) >= MANY_ITERATIONS && Math.round(fit.blockSlope) >= 1;
-  const hasWitness = rise.cause.kind !== "no-stack" && (isExact || (isUseless && evidence.holder?.kind === "path"));
-  const isBeyondCreep = fit.byteSlope * lengthOf(stretch) >= SLIGHT;
-  return hasWitness || isBeyondCreep || isImported(stretch.process) ? "steady" : "slight";
+  const keepsBlocks = stretch.phase !== null && Math.round(fit.blockSlope) >= 1;
+  const isUsersContainer = evidence.holder?.kind === "path" && evidence.use !== "library" && (isUseless || keepsBlocks);
+  if (bytes >= SLIGHT || isUsersContainer || (keepsBlocks && lengthOf(stretch) >= MANY_ITERATIONS)) return "steady";
+  return keepsBlocks && !stretch.hasEnded ? "too-few" : "slight";
 }
 
 /** A function's return frees what it gathered, but while it ran, that much was lost for nothing. */

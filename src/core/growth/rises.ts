@@ -125,7 +125,13 @@ function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
     blocks: ledger.levels("blocks", points, baseline),
   };
   const fit = isLongEnough ? fitSeries(series) : fitFewSteps(phase || isImported(process) ? series : NO_SERIES);
-  const amount = { bytes: series.bytes.at(-1) ?? 0, blocks: series.blocks.at(-1) ?? 0 };
+  const inAll = (levels: number[], slope: number) => {
+    const [last, fitted] = [levels.at(-1) ?? 0, Math.round(slope * lengthOf(stretch))];
+    // What a slow first iteration set up, or had in flight, is no part of a steady rise.
+    if (fit.shape !== "steady") return last;
+    return last > 2 * fitted ? fitted : Math.max(last, last - (levels[fit.from] ?? 0));
+  };
+  const amount = { bytes: inAll(series.bytes, fit.byteSlope), blocks: inAll(series.blocks, fit.blockSlope) };
   return { cause, ledger, stretch, baseline, series, fit, ...amount, isReplacing: false };
 }
 
