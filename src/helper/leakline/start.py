@@ -19,6 +19,7 @@ def start_from_site(config_text: str) -> None:
     # The helper's folder may be read-only, and compiling it anew would slow every process's start.
     if config.cache_folder:
         sys.dont_write_bytecode, sys.pycache_prefix = False, config.cache_folder
+    # Only now, so that its bytecode is cached.
     from .interpreter_checks import with_own_checks
 
     start_session(with_own_checks(config))

@@ -46,7 +46,10 @@ class Catalog:
         """None for a library's code."""
         calls = self._counters.counter_of(code, CALLS)
         if calls and calls not in self._by_function:
-            self._by_function[calls] = CodePhases(self._read_calls(code, calls), self._read_loops(code))
+            try:
+                self._by_function[calls] = CodePhases(self._read_calls(code, calls), self._read_loops(code))
+            except (ValueError, LookupError):
+                self._by_function[calls] = CodePhases(None, [])  # Bytecode that no compiler made.
         return self._by_function.get(calls)
 
     def has_counted(self, phase: Phase) -> bool:

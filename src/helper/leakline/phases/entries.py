@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .running_frames import Place
 
 _LAST_LINE = (1 << 31) - 1
+_MOST_FRAMES = 64
 
 
 class Entry:
@@ -25,6 +26,18 @@ class Entry:
         self.seen_at, self.first_count = now, phase.count if phase else 0
         #: The id of its frame, and its first line there.
         self.where = (0, 0)
+        #: By their ids, the frames that it was lately seen in, and how often.
+        self._sightings: dict[int, int] = {}
+
+    def seen_in(self, frame: FrameType) -> None:
+        if len(self._sightings) > _MOST_FRAMES:
+            del self._sightings[next(iter(self._sightings))]
+        self._sightings[id(frame)] = self._sightings.pop(id(frame), 0) + 1
+
+    @property
+    def is_one_of_a_crowd(self) -> bool:
+        """Its frame is one of many brief tasks, whose end says nothing about the phase."""
+        return len(self._sightings) > 2 and max(self._sightings.values()) == 1
 
 
 class Entries:
@@ -47,6 +60,7 @@ class Entries:
     def _follow(self, phase: Phase | None, frame: FrameType, first_line: int, last_line: int, now: float) -> None:
         entry = self.open.pop(phase, None) or Entry(phase, self._free_slot(), now)
         self.open[phase] = entry
+        entry.seen_in(frame)
         self._counters.watch(entry.slot, frame, first_line, last_line)
         if entry.where != (id(frame), first_line):
             entry.where = (id(frame), first_line)

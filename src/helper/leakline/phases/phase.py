@@ -44,6 +44,11 @@ class Phase:
         """A loop is counted as an iteration ends, and a call as it begins."""
         return self.count >= (1 if self.is_loop else 2)
 
+    @property
+    def is_nested(self) -> bool:
+        """A function that a library calls just once, such as `main`, makes no nest."""
+        return not self.is_chosen and any(outer.is_loop or outer.has_repeated for outer in self.within)
+
     def holds(self, line: int, offset: int) -> bool:
         """From 3.12 a handler's code lies after all the rest, so a statement's end is told by its lines."""
         is_inside = offset in self.offsets if self.kind == "comprehension" else offset >= self.offsets.start
@@ -53,5 +58,7 @@ class Phase:
 class Moment:
     """Where in its phases the program stands at a snapshot."""
 
-    def __init__(self, at: Phase | None, within: list[Phase], ended: list[Phase]) -> None:
+    def __init__(self, at: Phase | None, within: list[Phase], ended: list[Phase], cost: float = 0) -> None:
         self.at, self.within, self.ended = at, within, ended
+        #: The processor time that it took to find out, which grows with the depth of the stacks.
+        self.cost = cost

@@ -24,8 +24,8 @@ _STEP, _INNER_STEP = 1.15, 2.0
 #: Snapshots that cost more than this, as tracemalloc's do, are spread wider.
 _CHEAP, _COSTLY_STEP = 0.004, 1.5
 _INNER_SLOWNESS = 4
-#: Seconds. Inner phases leave most of it to the others.
-_FULL_CREDIT, _KEPT_FROM_INNER = 0.25, 0.2
+#: Seconds. Nested phases leave most of it to the others.
+_FULL_CREDIT, _KEPT_FROM_NESTED = 0.25, 0.2
 _CREDIT_PER_SECOND = 0.01
 #: This many snapshots of a phase come at any price. Then their share of the time falls with the square of their number.
 _AT_ANY_PRICE = 6
@@ -61,6 +61,9 @@ class Schedule:
         is_overshadowed = self._has_chosen or any(outer.count >= _ESTABLISHED for outer in phase.within)
         return is_overshadowed or phase.kind == "comprehension"
 
+    def _rank_of(self, phase: Phase) -> int:
+        return RANK_SPARE if phase.is_nested or self.is_inner(phase) else RANK_WANTED
+
     def iterations_of_entry(self, phase: Phase, now: float) -> int:
         return phase.count - self._pace(phase, now).base
 
@@ -75,13 +78,13 @@ class Schedule:
         pace.cost = self._cost = cost
         pace.samples += 1
         self._samples += 1
-        rank = RANK_SPARE if self.is_inner(phase) else RANK_WANTED
-        step = _INNER_STEP if rank == RANK_SPARE else _STEP if cost < _CHEAP else _COSTLY_STEP
+        is_inner, rank = self.is_inner(phase), self._rank_of(phase)
+        step = _INNER_STEP if is_inner else _STEP if cost < _CHEAP else _COSTLY_STEP
         by_count = max(1, int((phase.count - pace.base) * (step - 1)))
         by_time = None if rate is None else max(1, round(rate * self._wait(phase, pace, now)))
         if by_time is not None and (by_time <= by_count or rank < self._counters.settings.lowest_rank):
             self._set_alarm(phase, pace, by_time, RANK_DUE)
-        elif rank == RANK_WANTED and pace.samples < _FOR_A_VERDICT and (cost < _BEARABLE or pace.samples == 1):
+        elif not is_inner and pace.samples < _FOR_A_VERDICT and (cost < _BEARABLE or pace.samples == 1):
             # The first snapshot after an import is costly, which says nothing about the next one.
             self._set_alarm(phase, pace, by_count, RANK_DUE)
             pace.is_by_time = False
@@ -92,15 +95,17 @@ class Schedule:
         """For an entry that has lasted this long since it was first seen."""
         if seconds >= max(interval_at(0), 20 * self._cost):
             return True
-        pace = self._paces.get(phase) if phase is not None and not self.is_inner(phase) else None
-        return pace is not None and (self._credit > 0 or pace.base == 0 < pace.samples)
+        if phase is None or phase not in self._paces or self.is_inner(phase):
+            return False
+        is_first_end = self._paces[phase].base == 0 < self._paces[phase].samples
+        return is_first_end or self._rank_of(phase) >= self._counters.settings.lowest_rank
 
     def ended(self, phase: Phase, now: float, cost: float) -> None:
         """After a snapshot at an entry's end. The next entry is sampled afresh."""
         pace = self._pace(phase, now)
         pace.base = phase.count
         self._charge(cost, now)
-        self._set_alarm(phase, pace, 0, RANK_SPARE if self.is_inner(phase) else RANK_WANTED)
+        self._set_alarm(phase, pace, 0, self._rank_of(phase))
 
     def arm_those_due(self, running: Iterable[Phase], unknown: list[int], now: float) -> None:
         """On the timer. `unknown` are moving counters whose code no snapshot has met, the fastest first."""
@@ -123,8 +128,7 @@ class Schedule:
         if is_inner:
             return max(_INNER_SLOWNESS * interval, self._crowd[True] * pace.cost / SHARE_OF_TIME)
         # The phases inside one that is not yet established share their first snapshots.
-        is_nested = not phase.is_chosen and any(outer.is_loop or outer.has_repeated for outer in phase.within)
-        samples = self._samples if is_nested and pace.samples else pace.samples
+        samples = self._samples if phase.is_nested and pace.samples else pace.samples
         return max(interval, self._crowd[False] * pace.cost * min(1 / SHARE_OF_TIME, (samples / _AT_ANY_PRICE) ** 2))
 
     def _set_alarm(self, phase: Phase, pace: _Pace, boundaries: int, rank: int) -> None:
@@ -145,5 +149,5 @@ class Schedule:
     def _open_gate(self, now: float) -> None:
         self._credit = min(_FULL_CREDIT, self._credit + (now - self._credited_at) * _CREDIT_PER_SECOND)
         self._credited_at = now
-        rank = RANK_SPARE if self._credit > _KEPT_FROM_INNER else RANK_WANTED if self._credit > 0 else RANK_DUE
+        rank = RANK_SPARE if self._credit > _KEPT_FROM_NESTED else RANK_WANTED if self._credit > 0 else RANK_DUE
         self._counters.settings.lowest_rank = rank

@@ -5,6 +5,7 @@ from _thread import get_ident
 from sys import _current_frames, _getframe
 
 from ..source.tracebacks import drop_own_frames
+from ..system.clocks import thread_time
 from .catalog import Catalog
 from .entries import Entries
 from .interface import CALLS, RING_ALARM, RING_BOUNDARY, RING_RAISED
@@ -103,13 +104,14 @@ class PhaseTracker:
 
     def look_around(self) -> Moment:
         """For a snapshot that is at no boundary."""
+        started = thread_time()
         within: dict[Phase, None] = {}
         for thread, frame in _current_frames().items():
             found = ThreadPhases(self._catalog, self._files, frame)
             if not within.keys() >= found.places.keys() or thread == self._main_thread:
                 self._follow(found, thread)
                 within.update(dict.fromkeys(found.places))
-        return Moment(None, list(within), [])
+        return Moment(None, list(within), [], thread_time() - started)
 
     def _ring(self, reason: int, value: int, code: CodeType) -> None:
         try:
@@ -134,6 +136,7 @@ class PhaseTracker:
             raise
 
     def _at_alarm(self, index: int, code: CodeType, frame: FrameType | None) -> None:
+        started = thread_time()
         self._catalog.of(code)
         phase, counter = self._catalog.by_counter.get(index), self._counters.table[index]
         if phase is None:
@@ -147,9 +150,9 @@ class PhaseTracker:
         found = ThreadPhases(self._catalog, self._files, frame, phase)
         is_new_entry = phase not in self._entries.open and found.places.get(phase) is not None
         self._follow(found, get_ident())
-        cost = self._recording.sample(Moment(phase, phase.within, []), False)
+        cost = self._recording.sample(Moment(phase, phase.within, [], thread_time() - started), False)
         self._schedule.sampled(phase, self._recording.now(), cost)
-        if is_new_entry and not any(outer.is_loop or outer.has_repeated for outer in phase.within):
+        if is_new_entry and not phase.is_nested:
             self._recording.entry_began()
 
     def _follow(self, found: ThreadPhases, thread: int) -> None:
@@ -188,7 +191,7 @@ class PhaseTracker:
         if phase is not None:
             # A statement that makes a single call, such as `model(batch)`, drives no phase.
             has_gone_round = phase.count > 0 if phase.is_loop else phase.count - entry.first_count >= 2
-            if phase.is_retired or not has_gone_round:
+            if phase.is_retired or not has_gone_round or entry.is_one_of_a_crowd:
                 return False
         return self._schedule.end_deserves_snapshot(phase, now - entry.seen_at)
 

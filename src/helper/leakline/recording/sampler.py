@@ -74,7 +74,7 @@ class Sampler:
         caveat = self._engine.caveat()
         if caveat is not None:
             recorder.note(caveat)
-        return thread_time() - counted_at
+        return moment.cost + thread_time() - counted_at
 
     def _resident_with_own_cost(self) -> Any:
         resident = read_resident()
