@@ -10,8 +10,6 @@ if TYPE_CHECKING:
     from .catalog import Catalog
     from .phase import Phase
 
-_HAS_FAST_LOCALS = 0x1
-
 
 class Place:
     """The lines of a frame that one entry of a phase stays within."""
@@ -25,7 +23,7 @@ class ThreadPhases:
         """At a loop's boundary `frame` is the loop's own. At a call's it is the caller's."""
         #: Innermost first. Calls have no place if no code of the user's drives them.
         self.places: dict[Phase, Place | None] = {}
-        #: The outermost of the user's functions, whose variables may hold what the phases made.
+        #: The outermost of the user's functions that is no handler. Its variables may hold what the phases made.
         self.outermost: FrameType | None = None
         undriven: list[Phase] = []
         if at is not None:
@@ -39,7 +37,8 @@ class ThreadPhases:
                 if files.is_user(code.co_filename):
                     self.places.update((calls, Place(frame, line, line)) for calls in undriven)
                     undriven.clear()
-                    self.outermost = frame if code.co_flags & _HAS_FAST_LOCALS else self.outermost
+                    if known.calls is not None and not known.calls.has_repeated:
+                        self.outermost = frame
                 for loop in reversed(known.loops):
                     if loop.holds(line, offset) and (loop.count or not loop.is_inherited):
                         self._add(loop, frame, undriven)
