@@ -1,8 +1,9 @@
 import { describe, expect, it } from "vitest";
-import type { Inspection, RecordedPath, RecordedStep, StackContents } from "../model/inspection";
+import type { Inspection, Occasion, RecordedPath, RecordedStep, StackContents } from "../model/inspection";
 import type { RecordedProcess, Run } from "../model/run";
 import { StackTable } from "../model/stacks";
 import { censusOf, explainHolder, pinningStacks } from "./explain";
+import { largestHoldersOf } from "./largest";
 import type { Suspect } from "./suspect";
 
 const stacks = new StackTable();
@@ -156,6 +157,88 @@ describe("a limit", () => {
   });
 });
 
+describe("one cause", () => {
+  const held = (...tail: RecordedStep[]) =>
+    path([step("<ValueError held by native code>", "ValueError", { isNew: true, stack: OTHER }), ...tail], {
+      root: "native",
+    });
+  const definition = { file: "/work/app.py", line: 25 };
+  const local = (rest: Partial<RecordedStep>) =>
+    step(" local problem", "core.Error", { isNew: true, isUsers: true, definition, ...rest });
+
+  it("is all that the same rootless objects keep, and a variable that closes their cycle is named", () => {
+    const cycle = explain(
+      inspection([
+        [held(), 0.6],
+        [held(local({ isNative: true })), 0.4],
+      ]),
+    );
+    expect(cycle).toMatchObject({
+      heldBy: "native code",
+      holder: { definition },
+      hint: expect.stringContaining("del"),
+    });
+    expect(cycle.explanation).not.toContain("cannot help");
+    const plain = explain(inspection([[held(local({})), 1]]));
+    expect(plain).toMatchObject({ cause: cycle.cause, hint: null });
+    expect(plain.explanation).toContain("cannot help");
+  });
+
+  it("is all that a recursion keeps in its frames", () => {
+    const frames = [25, 30].map((line) =>
+      stacks.internFrame({ file: "/work/app.py", line, function: `f${line}`, isUser: true }),
+    );
+    const deep = Array.from({ length: 100 }).reduce(
+      (stack: number, _, at) => stacks.internStack(stack, frames[at % 2] as number),
+      0,
+    );
+    const concluded = (tail: RecordedPath) => {
+      const walk = inspection([[tail, 1]]);
+      walk.stacks.set(deep, walk.stacks.get(GROWING) as StackContents);
+      return explain(walk, { stacks: new Map([[deep, { bytes: 4000, blocks: 1 }]]) });
+    };
+    const inFrame = (name: string) => path([step("f25()", "frame"), step(` local ${name}`, "str")], { root: "frame" });
+    expect(concluded(inFrame("hello")).explanation).toContain(
+      "f25 (app.py:25) → f30 (app.py:30) goes at least 50 rounds deep",
+    );
+    expect(concluded(inFrame("hello")).cause).toBe(concluded(inFrame("error")).cause);
+    expect(concluded(list("nodes")).cause).toBe("nodes");
+  });
+});
+
+describe("the largest holders", () => {
+  const MIB = 2 ** 20;
+  const listing = (occasion: Occasion, ...largest: [RecordedPath, number][]) =>
+    inspection([], {}, { occasion, largest: largest.map(([path, bytes]) => ({ path, bytes })) });
+  const rowsOf = (...walks: Inspection[]) =>
+    largestHoldersOf({ processes: [processWith(walks)] } as Run)?.rows.map(({ path, bytes }) => [path, bytes / MIB]);
+  const named = (...texts: string[]) => path(texts.map((text) => step(text, "list")));
+
+  it("end where a library's own business begins", () => {
+    const parts = listing(
+      "peak",
+      [named("orders", "._mgr"), 5 * MIB],
+      [named("rows"), 8 * MIB],
+      [named("orders", "._cache"), 4 * MIB],
+    );
+    expect(rowsOf(parts)).toEqual([
+      ["orders", 9],
+      ["rows", 8],
+    ]);
+  });
+
+  it("are those of a death, or else of the highest peak", () => {
+    const peaks = [listing("peak", [named("high"), 90 * MIB]), listing("peak", [named("low"), 70 * MIB])];
+    expect(rowsOf(...peaks)).toEqual([["high", 90]]);
+    expect(rowsOf(...peaks, listing("memory-error", [named("last"), 2 * MIB]))).toEqual([["last", 2]]);
+  });
+
+  it("are small only when the user asked", () => {
+    expect(rowsOf(listing("peak", [named("rows"), MIB / 2]))).toBeUndefined();
+    expect(rowsOf(listing("demand", [named("rows"), MIB / 2]))).toEqual([["rows", 0.5]]);
+  });
+});
+
 describe("memory with no path", () => {
   it.each<[string, Partial<StackContents>, Partial<Inspection>, string | null, string | null]>([
     ["is native code's", { unreferenced: 1 }, {}, "native code", null],
@@ -168,8 +251,20 @@ describe("memory with no path", () => {
     expect(explain(inspection([], contents, facts))).toMatchObject({ heldBy, trend });
   });
 
-  it("says nothing without an inspection", () => {
+  it("takes no type from the few other objects that the same line made", () => {
+    const types = [{ type: "dict", count: 6, bytes: 1400 }];
+    const stray = path([step("<type held by native code>", "type", { isNew: true })], { root: "native" });
+    const evidence = explain(inspection([[stray, 0.01]], { types, unreferenced: 0.99 }));
+    expect(evidence.types).toEqual([]);
+    expect(evidence.explanation).toContain("No Python object refers to these blocks");
+  });
+
+  it("says why no holder is known", () => {
     expect(explain([])).toMatchObject({ heldBy: null, holder: null, types: [], trend: null, use: "unknown" });
+    expect(explain([]).whyNoHolder).toContain("never inspected");
+    expect(explain(inspection([], {}, { cutShort: "time", complete: false })).whyNoHolder).toContain(
+      "part of the heap",
+    );
   });
 });
 

@@ -16,6 +16,8 @@ from .budget import LONGEST_STRETCH
 
 _ATTEMPTS = 5
 _TIME_TO_WAKE = 0.01
+#: The most important paths are described even after the budget is spent.
+_TIME_TO_FINISH = 2.0
 
 if sys.platform == "linux":
     from resource import RUSAGE_THREAD, getrusage
@@ -43,7 +45,7 @@ class OtherThreadsWaiting:
 
     def __init__(self, seconds: float, own_thread: int | None = None) -> None:
         self._own_thread = own_thread
-        self._long_interval = seconds * LONGEST_STRETCH + 0.5
+        self._long_interval = seconds * LONGEST_STRETCH + _TIME_TO_FINISH
 
     def __enter__(self) -> None:
         # It is kept in whole microseconds, rounded down.

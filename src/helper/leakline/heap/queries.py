@@ -2,13 +2,11 @@
 
 from __future__ import annotations
 
-from ..engines.engine import DEVICE, NATIVE, PYTHON
 from .budget import Budget, affordable_objects
 from .census import census_of
 from .investigation import Investigation
 from .path_fields import PathDescriber
 from .paths import PathFinder, entries_of
-from .subject import Suspect
 from .survey import MODULE, OWN, Survey, find_user_files
 
 TYPE_CHECKING = False
@@ -16,7 +14,7 @@ if TYPE_CHECKING:
     from ..recording.records import InspectionPaths
     from .census import Census
     from .paths import Path
-    from .subject import Subject
+    from .subject import Subject, Suspect
 
 _BATCH = 2048
 
@@ -27,15 +25,6 @@ class HeldPath:
     def __init__(self, path: Path, fields: InspectionPaths) -> None:
         self.path, self.fields = path, fields
         self.bytes = 0.0
-
-
-class Holder:
-    """A path to growing memory, with the step whose object grows."""
-
-    def __init__(self, path: Path, grows: int, size: float) -> None:
-        self.path = path
-        self.grows = grows
-        self.bytes = size
 
 
 class Heap:
@@ -86,27 +75,7 @@ class Heap:
             are_new = [investigation.newness.is_new_beside(holding.match.stack, step.object) for step in path.steps]
             key = (path.text, holding.is_owner, *are_new)
             if path.root != OWN:
-                holders.setdefault(
-                    key, HeldPath(path, describe(path, holding.is_owner, are_new))
-                ).bytes += holding.bytes
-        return sorted(holders.values(), key=lambda holder: -holder.bytes)
-
-    def holders(self, stacks: list[int]) -> list[Holder]:
-        """What holds the reachable memory of the stacks, the largest first."""
-        keys = [stack * 4 + kind for stack in stacks for kind in (PYTHON, NATIVE, DEVICE)]
-        suspects = [Suspect(key, 0, 0, is_steady=True, grew=(0, 0)) for key in keys]
-        investigation = Investigation(self._subject, self._survey, suspects, Budget(self._seconds))
-        holders: dict[str, Holder] = {}
-        for holding in sorted(investigation.holdings, key=lambda holding: -holding.bytes):
-            if holding.path.root == OWN:
-                continue
-            steps = holding.path.steps
-            entries = [at for at, step in enumerate(steps) if at > 0 and step.is_entry]
-            new = [at for at in entries if investigation.is_new(steps[at].object)]
-            is_buffer = holding.is_owner and not new
-            grows = len(steps) - 1 if is_buffer or not entries else (new[0] if new else entries[-1]) - 1
-            text = "".join(step.text for step in steps[: grows + 1])
-            holders.setdefault(text, Holder(holding.path, grows, 0)).bytes += holding.bytes
+                holders.setdefault(key, HeldPath(path, describe(path, holding.is_owner, are_new))).bytes += holding.bytes
         return sorted(holders.values(), key=lambda holder: -holder.bytes)
 
     def _referrer(self, position: int, obj: object) -> tuple[object, str]:

@@ -30,7 +30,7 @@ _PLAIN = {domain: _allocator_of(domain) for domain in _DOMAINS} if _get_allocato
 
 
 class Untraced:
-    """For use while other threads wait, since what they allocate goes uncounted too. With no GIL they cannot be made to."""
+    """For use while other threads wait, since what they allocate goes uncounted too."""
 
     def __init__(self, engine_name: str) -> None:
         self._plain = _PLAIN if engine_name == "tracemalloc" else {}
