@@ -1,5 +1,6 @@
 import { describe, expect, it } from "vitest";
 import type { Inspection, Occasion, RecordedPath, RecordedStep, StackContents } from "../model/inspection";
+import type { Phase } from "../model/phase";
 import type { RecordedProcess, Run } from "../model/run";
 import { StackTable } from "../model/stacks";
 import { censusOf, explainHolder, pinningStacks } from "./explain";
@@ -269,6 +270,17 @@ describe("memory with no path", () => {
 });
 
 describe("of several inspections", () => {
+  it("names a holder that became garbage only once a library's calls were over", () => {
+    const steps = [step("<Model, now unreachable>", "Model"), step(".outputs", "list", { entries: 1000 }), entry()];
+    const walk = inspection([[path(steps, { root: "garbage" }), 1]]);
+    const phase = { kind: "calls", file: "/work/app.py", line: 5, endLine: 8, function: "f" } as Phase;
+    expect(explain(walk, { phase, until: 9 })).toMatchObject({
+      trend: null,
+      cause: "<Model, now unreachable>.outputs",
+    });
+    expect(explain(walk, { phase, until: 11 }).trend).toBe("garbage");
+  });
+
   it("takes the one from before the loop's variables were gone", () => {
     const atExit = inspection([], { garbage: 1 }, { time: 11, programRunning: false });
     expect(explain([inspection([[list("rows"), 1]]), atExit]).heldBy).toBe("rows[…]");

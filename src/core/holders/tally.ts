@@ -43,7 +43,7 @@ export function inspectionFor(suspect: Suspect): Inspection | null {
 }
 
 export function tallyOf(suspect: Suspect, inspection: Inspection): Tally {
-  return tally(weighted(suspect, inspection), suspect.iterationsAt(inspection.time));
+  return tally(weighted(suspect, inspection), suspect, inspection);
 }
 
 /** For native memory: the Python objects that the same lines of the user's code leave behind. */
@@ -57,7 +57,7 @@ export function tallyOfSameLines(suspect: Suspect, inspection: Inspection): Tall
   const stacks = [...inspection.stacks]
     .filter(([stack]) => lines.has(lineOf(stack)))
     .map(([, contents]) => ({ contents, weight: sum(contents.types.map((row) => row.bytes)) }));
-  return tally(stacks, suspect.iterationsAt(inspection.time));
+  return tally(stacks, suspect, inspection);
 }
 
 interface WeightedStack {
@@ -74,7 +74,7 @@ function weighted(suspect: Suspect, inspection: Inspection): WeightedStack[] {
   return stacks;
 }
 
-function tally(stacks: WeightedStack[], iterations: number | null): Tally {
+function tally(stacks: WeightedStack[], suspect: Suspect, { time, programRunning }: Inspection): Tally {
   const paths = new Map<RecordedPath, number>();
   let [garbage, spare, native] = [0, 0, 0];
   for (const { contents, weight } of stacks) {
@@ -84,12 +84,15 @@ function tally(stacks: WeightedStack[], iterations: number | null): Tally {
     for (const { path, share } of contents.held) paths.set(path, (paths.get(path) ?? 0) + share * weight);
   }
   const whole = sum(stacks.map(({ weight }) => weight)) || 1;
+  // What a library's calls filled may have been let go of by the time that they are seen to be over.
+  const isLate = !programRunning || (suspect.phase?.kind === "calls" && time > (suspect.until ?? time));
   const holdings: Holding[] = [];
   const unreferenced = native;
   let heaviestNative: RecordedPath | null = null;
-  for (const holding of mergePaths(paths, iterations)) {
+  for (const holding of mergePaths(paths, suspect.iterationsAt(time))) {
     const [root] = holding.path.steps;
-    if (holding.path.root === "native" && (root?.isNew || !gainsEntries(holding))) {
+    if (holding.path.root === "garbage" && !(isLate && gainsEntries(holding))) garbage += holding.weight;
+    else if (holding.path.root === "native" && (root?.isNew || !gainsEntries(holding))) {
       native += holding.weight;
       heaviestNative ??= holding.path;
     } else holdings.push({ ...holding, weight: holding.weight / whole });

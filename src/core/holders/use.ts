@@ -32,8 +32,9 @@ export function useOf(suspect: Suspect, holding: Holding, functions: SourceFunct
 
 function laterUse({ phase }: Suspect, { root, steps, uses }: RecordedPath, schedule: Schedule): Use {
   if (phase?.kind === "comprehension" && root === "temporary") return { kind: "read", by: null };
-  if (uses === null || root === "temporary") return { kind: "unknown" };
-  if (uses.length === 0 && !steps.some(({ isUsers }) => isUsers)) return { kind: "library" };
+  if (root === "temporary") return { kind: "unknown" };
+  if (!uses?.length && !steps.some(({ isUsers }) => isUsers)) return { kind: "library" };
+  if (uses === null) return { kind: "unknown" };
   const kinds = uses.map((use) => meaningOf(use, schedule));
   for (const kind of ["read", "unclear"] as const) {
     const by = uses[kinds.indexOf(kind)];

@@ -53,7 +53,7 @@ export interface StackContents {
 }
 
 export interface RecordedPath {
-  /** `module`, `frame`, `thread`, `temporary`, `context`, `atexit`, `interpreter` or `native`. */
+  /** `module`, `frame`, `thread`, `temporary`, `context`, `atexit`, `interpreter`, `native` or `garbage`. */
   root: string;
   steps: RecordedStep[];
   /** The last object is older than the stack, which only allocated its buffer. */

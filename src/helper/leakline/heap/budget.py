@@ -7,6 +7,7 @@ from ..system.clocks import thread_time
 from ..system.file_access import read_file
 from ..system.memory_limit import memory_left
 from ..system.resident import kilobyte_field
+from .raw_memory import WORD
 
 if sys.platform == "linux":
     from resource import RLIM_INFINITY, RLIMIT_AS, getrlimit
@@ -25,7 +26,7 @@ else:
 #: On a busy machine a budget lasts this many times as long on the clock, and no longer.
 LONGEST_STRETCH = 4
 
-_FEWEST_OBJECTS, MOST_OBJECTS = 20_000, 2_000_000
+_MOST_OBJECTS = 2_000_000
 #: Three lists have each object, with room to grow, and sorting by size needs two more.
 _BYTES_AN_OBJECT = 50
 
@@ -35,22 +36,21 @@ def room_left() -> int | None:
     return min((room for room in (memory_left(), _address_space_left()) if room is not None), default=None)
 
 
-def affordable_objects() -> int:
-    """A leaking program may be near its limit, so a walk takes at most half of what is left."""
-    room = room_left()
-    if room is None:
-        return MOST_OBJECTS
-    return max(_FEWEST_OBJECTS, min(MOST_OBJECTS, room // 2 // _BYTES_AN_OBJECT))
-
-
 class Budget:
     """Seconds of this thread's processor time, so that a busy machine gives the same answer as an idle one."""
 
-    def __init__(self, seconds: float, objects: int = MOST_OBJECTS) -> None:
+    def __init__(self, seconds: float, room: int | None = None) -> None:
+        """A leaking program may be near its limit, so a walk takes at most half of the `room` that is left."""
+        self._room = room
         #: The most that a walk may keep in its tables.
-        self.objects = objects
+        self.objects = _MOST_OBJECTS if room is None else min(_MOST_OBJECTS, room // 2 // _BYTES_AN_OBJECT)
         self._ends = thread_time() + seconds
         self._ends_on_clock = monotonic() + seconds * LONGEST_STRETCH
+
+    @property
+    def may_list_heap(self) -> bool:
+        """`gc.get_objects` gives all at once."""
+        return self._room is None or WORD * sys.getallocatedblocks() < self._room // 2
 
     def left(self) -> float:
         return min(self._ends - thread_time(), (self._ends_on_clock - monotonic()) / LONGEST_STRETCH)
@@ -60,4 +60,4 @@ class Budget:
 
     def part(self, share: float) -> Budget:
         """Of what is left."""
-        return Budget(self.left() * share, self.objects)
+        return Budget(self.left() * share, self._room)

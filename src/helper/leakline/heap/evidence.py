@@ -5,10 +5,10 @@ from __future__ import annotations
 from ..engines.engine import NO_STACK
 from .links import key_for
 from .matching import FAIR_SAMPLE
-from .objects import is_a, is_collection, module_name, type_name
+from .objects import file_of, is_a, is_collection, module_name, type_name
 from .path_fields import PathDescriber
 from .paths import entries_of
-from .source.variables import SELF, Hop, file_of, variable_of
+from .source.variables import SELF, Hop, variable_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

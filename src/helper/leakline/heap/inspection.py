@@ -7,7 +7,7 @@ from itertools import chain
 from sys import getallocatedblocks
 from time import monotonic
 
-from .budget import Budget, affordable_objects
+from .budget import Budget, room_left
 from .census import census_of, largest
 from .evidence import Evidence
 from .exclusive import OtherThreadsWaiting
@@ -58,9 +58,9 @@ def inspect_heap(
     may_stop_early = occasion in ("growth", "peak") and getallocatedblocks() > _BLOCKS_OF_A_LARGE_HEAP
 
     def look(guppy: dict[str, Any] | None) -> tuple[InspectionRecord, Evidence]:
-        objects = affordable_objects()
+        room = room_left()
         with OtherThreadsWaiting(seconds, subject.helper_thread), Untraced(subject.engine.name):
-            budget = Budget(seconds, objects)
+            budget = Budget(seconds, room)
             survey = Survey(
                 subject,
                 user_files,

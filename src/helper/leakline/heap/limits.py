@@ -18,6 +18,8 @@ _LIMITED_CLASSES = {
         "_Cache__maxsize",
         ("_Cache__data", "_LRUCache__order", "_FIFOCache__order", "_TTLCache__links", "_TTLCache__root"),
     ),
+    "celery.utils.collections.LimitedSet": ("maxlen", ("_data", "_heap")),
+    "kombu.utils.functional.LRUCache": ("limit", ("data",)),
     "jinja2.utils.LRUCache": ("capacity", ("_mapping", "_queue")),
     "sqlalchemy.util._collections.LRUCache": ("capacity", ("_data",)),
 }

@@ -75,6 +75,16 @@ def module_globals(name: str) -> dict[str, Any]:
     return globals_of(module) if is_a(module, ModuleType) else {}
 
 
+def file_in(namespace: dict[str, Any]) -> str:
+    file = namespace.get("__file__")
+    return file if type(file) is str else ""
+
+
+def file_of(kind: type) -> str:
+    """That of its module. Empty for a class that has none."""
+    return file_in(module_globals(module_name(kind)))
+
+
 def header_size(kind: type) -> int:
     """The bytes of an object's block that lie before its address."""
     flags = _flags_of(kind)

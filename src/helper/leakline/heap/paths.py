@@ -7,7 +7,7 @@ from .homes import Homes
 from .limits import cache_figures, is_native_cache
 from .links import ENTRY, Link, LinkNamer, frame_of
 from .objects import length_of, module_globals, type_name
-from .survey import ATEXIT, CONTEXT, FRAME, INTERPRETER, MODULE, TEMPORARY, THREAD
+from .survey import ATEXIT, CONTEXT, FRAME, GARBAGE, INTERPRETER, MODULE, TEMPORARY, THREAD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -114,6 +114,8 @@ class PathFinder:
             text = f"{function_name(root.frame.f_code)}() temporary"
         elif root is not None and kind == INTERPRETER:
             text = f"<interpreter>.{root.name}"
+        elif kind == GARBAGE:
+            text = f"<{type_name(first)}, now unreachable>"
         elif kind == CONTEXT:
             text = "contextvars.copy_context()"
         else:

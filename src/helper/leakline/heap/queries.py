@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from .budget import Budget, affordable_objects
+from .budget import Budget, room_left
 from .census import census_of
 from .investigation import Investigation
 from .path_fields import PathDescriber
 from .paths import PathFinder, entries_of
-from .survey import MODULE, OWN, Survey, find_user_files
+from .survey import GARBAGE, MODULE, OWN, Survey, find_user_files
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ class Heap:
     def __init__(self, subject: Subject, seconds: float, borrowers: list[object]) -> None:
         self._subject = subject
         self._seconds = seconds
-        self._survey = Survey(subject, find_user_files(subject), Budget(seconds, affordable_objects()), {}, borrowers)
+        self._survey = Survey(subject, find_user_files(subject), Budget(seconds, room_left()), {}, borrowers)
         self._finder = PathFinder(self._survey, lambda _: False)
         #: "time", "memory" or None.
         self.cut_short = self._survey.walk.cut_short
@@ -74,8 +74,10 @@ class Heap:
             path = holding.path
             are_new = [investigation.newness.is_new_beside(holding.match.stack, step.object) for step in path.steps]
             key = (path.text, holding.is_owner, *are_new)
-            if path.root != OWN:
-                holders.setdefault(key, HeldPath(path, describe(path, holding.is_owner, are_new))).bytes += holding.bytes
+            if path.root not in (OWN, GARBAGE):
+                holders.setdefault(
+                    key, HeldPath(path, describe(path, holding.is_owner, are_new))
+                ).bytes += holding.bytes
         return sorted(holders.values(), key=lambda holder: -holder.bytes)
 
     def _referrer(self, position: int, obj: object) -> tuple[object, str]:

@@ -16,7 +16,7 @@ from .frames import FRAMES_READABLE, temporary_addresses
 from .frozen import has_frozen, unreached_frozen
 from .guppy_walk import GuppyWalk
 from .hidden_links import CONTEXT_TABLE
-from .objects import globals_of, is_a, module_globals, name_of_type
+from .objects import file_of, globals_of, is_a, module_globals, name_of_type
 from .referents import get_referents
 from .walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
 
@@ -89,7 +89,7 @@ class Survey:
         self.program_is_running = False
         self._user_files = user_files
         self.roots: dict[int, Root] = {}
-        #: From these positions on, objects are held only by native code, and by nothing at all.
+        #: From these positions on, objects are held only by native code, and by nothing worth a path.
         self.native_from = self.garbage_from = sys.maxsize
         self._frames: dict[FrameType, int] = {}
         self._borrowers = borrowers
@@ -99,6 +99,8 @@ class Survey:
             self._follow_modules_and_frames(subject, left_frames, libraries_last)
             if borrowers:
                 self._follow_own(subject)
+            if self.walk.cut_short is None and not (tracked or budget.may_list_heap):
+                self.walk.cut_short = "memory"
             if self.walk.cut_short is None:
                 tracked = tracked or get_objects()
                 frozen = unreached_frozen(self.walk) if has_frozen(tracked) else []
@@ -108,8 +110,8 @@ class Survey:
                 self._follow_the_rest(tracked)
             if self.walk.cut_short in ("time", "memory") and self.native_from == sys.maxsize:
                 # In a large heap, a cache that is still filling would otherwise pass for a leak.
-                extra = Budget(seconds * _EXTRA_SHARE, int(budget.objects * _EXTRA_SHARE))
-                self.walk.resume_after_cut(extra, LIMITED, WEAKLY_KEYED)
+                extra = seconds * _EXTRA_SHARE, int(budget.objects * _EXTRA_SHARE)
+                self.walk.resume_after_cut(*extra, LIMITED, WEAKLY_KEYED)
         except BaseException:
             self.close()
             raise
@@ -173,8 +175,16 @@ class Survey:
             self.native_from = len(walk.objects)
             self._follow(held, Root(NATIVE), HUGE, WEAKLY_KEYED, LIMITED)
         if walk.cut_short is None:
+            self._follow(self._former_holders(unreached), Root(GARBAGE), HUGE, WEAKLY_KEYED, LIMITED)
+        if walk.cut_short is None:
             self.garbage_from = len(walk.objects)
             self._follow(unreached, Root(GARBAGE), HUGE, WEAKLY_KEYED, LIMITED)
+
+    def _former_holders(self, unreached: list[object]) -> list[object]:
+        """Garbage that is the only one of a class of the user's, as a model is once `fit(Model())` has returned."""
+        counts = Counter(map(id, map(type, unreached)))
+        only = compress(unreached, (counts[id(type(obj))] == 1 for obj in unreached))
+        return [obj for obj in only if file_of(type(obj)) in self._user_files]
 
     def _running_frames(self, subject: Subject) -> tuple[list[FrameType], list[Root], list[Root]]:
         """Ours; the user's in the main thread; and the rest. Outermost first."""

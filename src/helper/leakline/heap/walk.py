@@ -124,10 +124,11 @@ class Walk:
             positions, self.postponed[reason] = self.postponed[reason], []
             self.resume(positions)
 
-    def resume_after_cut(self, extra: Budget, *reasons: int) -> None:
+    def resume_after_cut(self, seconds: float, objects: int, *reasons: int) -> None:
         """Drops the objects that still wait their turn, for some that were postponed. The walk stays cut short."""
         cut_short, self.cut_short = self.cut_short, None
-        self._budget = Budget(extra.left(), len(self.objects) + extra.objects)
+        self._budget = Budget(seconds)
+        self._budget.objects = len(self.objects) + objects
         self._next, self.has_enough = len(self.objects), None
         self.resume_postponed(*reasons)
         self.cut_short = cut_short

@@ -4,8 +4,7 @@ import weakref
 
 import pytest
 
-from leakline.heap import budget
-from leakline.heap.budget import Budget, affordable_objects
+from leakline.heap.budget import Budget
 from leakline.heap.links import LinkNamer
 from leakline.heap.paths import PathSpeller
 from leakline.heap.walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
@@ -20,7 +19,7 @@ class Slotted:
 
 
 def walk_from(*roots, objects=10**6, seconds=600):
-    walk = Walk(Budget(seconds, objects), {})
+    walk = Walk(Budget(seconds, room=100 * objects), {})
     # As in a survey, where modules are roots of their own.
     walk.add_roots([Plain, Slotted, globals(), vars(weakref), weakref.WeakKeyDictionary], follow=False)
     walk.add_roots(roots)
@@ -115,7 +114,6 @@ def test_stops_when_its_time_is_spent():
     assert walk.cut_short == "time" and walk.object_at(id(target)) is None
 
 
-@pytest.mark.parametrize(("room", "objects"), [(2**36, 2_000_000), (10_000_000, 100_000), (0, 20_000)])
-def test_takes_at_most_half_of_the_memory_that_is_left(monkeypatch, room, objects):
-    monkeypatch.setattr(budget, "memory_left", lambda: room)
-    assert affordable_objects() == objects
+@pytest.mark.parametrize(("room", "objects"), [(None, 2_000_000), (2**36, 2_000_000), (10_000_000, 100_000)])
+def test_takes_at_most_half_of_the_memory_that_is_left(room, objects):
+    assert Budget(1, room).part(0.5).objects == objects

@@ -22,8 +22,8 @@ if TYPE_CHECKING:
 
 #: A process that uses less of a core than this mostly waits, so a walk costs it nothing.
 _IDLE_SHARE = 0.2
-#: The smallest walk takes about a quarter of this.
-_LEAST_ROOM = 16 << 20
+#: With less, a walk would not get past the modules.
+_LEAST_ROOM = 4 << 20
 
 
 class Inspector:

@@ -5,14 +5,14 @@ from __future__ import annotations
 from ...system.file_access import read_file
 from ..budget import Budget, room_left
 from ..exclusive import OtherThreadsWaiting
-from ..objects import is_a, mro_of, namespace_of
+from ..objects import file_of, is_a, mro_of, namespace_of
 from ..survey import program_modules
 from ..untraced import Untraced
 from .calls import CallGraph
 from .limits import limit_of
 from .sources import OverBudget, Sources
 from .uses import uses_of
-from .variables import SELF, file_of
+from .variables import SELF
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

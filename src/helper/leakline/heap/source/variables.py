@@ -7,7 +7,17 @@ from types import FunctionType, ModuleType
 from ..attributes import read_all
 from ..frames import frame_locals
 from ..links import attributes_of, frame_of
-from ..objects import globals_of, is_a, module_globals, module_name, mro_of, namespace_of, qualified_name
+from ..objects import (
+    file_in,
+    file_of,
+    globals_of,
+    is_a,
+    module_globals,
+    module_name,
+    mro_of,
+    namespace_of,
+    qualified_name,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -49,7 +59,7 @@ def variable_of(name: str, owner: Any) -> Variable:
         namespaces = [dict.items(owner.__globals__), read_all("cell_contents", cells)]
     elif type(owner) is dict or is_a(owner, ModuleType):
         namespace = owner if type(owner) is dict else globals_of(owner)
-        variable, namespaces = Variable(name, _file_in(namespace)), [namespace.items()]
+        variable, namespaces = Variable(name, file_in(namespace)), [namespace.items()]
     else:
         bases = mro_of(owner if is_a(owner, type) else type(owner))[:-1]
         variable = Variable(name, classes=[(file_of(base), qualified_name(base).rpartition(".")[2]) for base in bases])
@@ -58,15 +68,6 @@ def variable_of(name: str, owner: Any) -> Variable:
     for pairs in namespaces:
         variable.numbers.update((key, value) for key, value in pairs if type(value) is int and type(key) is str)
     return variable
-
-
-def file_of(kind: type) -> str:
-    return _file_in(module_globals(module_name(kind)))
-
-
-def _file_in(namespace: dict[str, Any]) -> str:
-    file = namespace.get("__file__")
-    return file if type(file) is str else ""
 
 
 class Hop:
