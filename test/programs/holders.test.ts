@@ -3,7 +3,7 @@ import { describe, expect, it } from "vitest";
 import type { Report } from "../../src/core/model/report";
 import { profile, reportOf, scratch } from "../support/cli";
 import { pythonOf } from "../support/environments";
-import { expectMarkedHolders, findingAt, lineOf, programPath } from "./holders/marked";
+import { expectMarkedHolders, findingAt, lineOf, marksIn, programPath } from "./holders/marked";
 import { startRun } from "./running";
 
 type Setup = [environment: string, engine: string];
@@ -182,25 +182,80 @@ for n in range(100):
   });
 });
 
-it("stops at its budget, says so, and still tells a leak from a cache near a root", async () => {
-  const source = `import collections, time
-ballast = [list(range(1000 * row, 1000 * row + 1000)) for row in range(2200)]
-kept, recent, batch = [], collections.deque(maxlen=5000), []
+it("finds a far holder in a large heap without walking all of it, and tells a leak from a cache", async () => {
+  const source = `import collections, time, types
+ballast = [list(range(1000 * row, 1000 * row + 1000)) for row in range(700)]
+model = types.SimpleNamespace(log=[])
+for _ in range(12):
+    model = types.SimpleNamespace(inner=model)
+def log_of(part):
+    return log_of(part.inner) if hasattr(part, "inner") else part.log
+recent, batch = collections.deque(maxlen=5000), []
 for number in range(300):
-    kept.append(bytes(2000 + number))
+    log_of(model).append(bytes(2000 + number))
     recent.append(bytes(2000 + number))
     batch.append(bytes(2000 + number))
     if len(batch) > 5000:
         batch.clear()
-    time.sleep(0.003)
 `;
-  const { report } = await profile(["large.py"], {
-    cwd: scratch({ "large.py": source }),
-    flags: ["--step", "large.py:4"],
-  });
-  expect(report.census?.cutShort).not.toBeNull();
-  expect(report.findings[0]).toMatchObject({ heldBy: "kept[…]", explanation: expect.stringMatching(/used up its/) });
-  expect([6, 7].map((line) => findingAt(report, line)?.trend)).toEqual(["bounded", "bounded"]);
+  const { report } = await profile(["large.py"], { cwd: scratch({ "large.py": source }) });
+  expect(findingAt(report, 10)?.heldBy).toBe("model.inner….log[…]");
+  expect([2, 11, 12].map((line) => findingAt(report, line)?.trend)).toEqual(["kept", "bounded", "bounded"]);
+});
+
+it.each(orAll(["py38", "tracer"], ["py313", "tracer"]))(
+  "tells a stage's product from a leak: %s with %s",
+  async (environment, engine) => {
+    const options = { python: pythonOf(environment), flags: ["--engine", engine] };
+    const { report } = await profile([programPath("products")], options);
+    const marks = marksIn("products");
+    expect(marks.map(({ line }) => ({ line, mark: findingAt(report, line)?.trend }))).toEqual(marks);
+  },
+);
+
+it.runIf(process.platform === "linux")("lists the largest holders when memory runs out, growing or not", async () => {
+  const source = `import resource
+class Store:
+    def __init__(self):
+        self.blob = bytes([1]) * 40_000_000
+        self.rows = [{"name": str(number)} for number in range(100_000)]
+def fill():
+    pages = []
+    while True:
+        pages.append(bytes([2]) * 500_000)
+def main():
+    store = Store()
+    with open("/proc/self/statm") as sizes:
+        limit = int(sizes.read().split()[0]) * resource.getpagesize() + 100_000_000
+    resource.setrlimit(resource.RLIMIT_AS, (limit, limit))
+    fill()
+main()
+`;
+  const { report } = await profile(["full.py"], { cwd: scratch({ "full.py": source }) });
+  expect(report.largestHolders?.occasion).toBe("memory-error");
+  expect(report.largestHolders?.rows.map(({ path }) => path)).toEqual([
+    "fill() local pages",
+    "main() local store.blob",
+    "main() local store.rows",
+  ]);
+  expect(report.largestHolders?.rows[1]?.bytes).toBeCloseTo(40e6, -3);
+});
+
+it("names the recursion whose frames hold the memory, as one finding", async () => {
+  const source = `import asyncio
+async def connect(attempt):
+    hello = bytes(4000 + attempt)
+    await retry(attempt)
+async def retry(attempt):
+    await asyncio.sleep(0.015)
+    if attempt < 200:
+        await connect(attempt + 1)
+asyncio.run(connect(0))
+`;
+  const { report } = await profile(["link.py"], { cwd: scratch({ "link.py": source }) });
+  expect(report.findings.filter(({ trend }) => trend === "leak")).toMatchObject([
+    { heldBy: expect.stringContaining("awaits connect()"), hint: expect.stringContaining("loop instead") },
+  ]);
 });
 
 it("does not walk the heap when nothing grows", async () => {

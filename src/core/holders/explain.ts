@@ -21,9 +21,9 @@ export interface HolderEvidence {
   /** Set when the heap shows that steady growth is no leak. */
   trend: Extract<Trend, "bounded" | "garbage"> | null;
   /** What the user's source does with the memory once its phase is over. */
-  use?: Use["kind"];
+  use: Use["kind"];
   /** The same for all suspects that are one cause. Null where the heap does not tell. */
-  cause?: string | null;
+  cause: string | null;
   /** Sentences for the finding's explanation. */
   explanation: string | null;
   hint: string | null;

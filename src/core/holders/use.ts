@@ -1,6 +1,6 @@
 // Tells a phase's product from memory that is only ever added to, by what the user's source does with it.
-import type { Place, RecordedPath, SourceFunction, SourceUse } from "../model/inspection";
-import type { Holding } from "./containers";
+import type { Place, SourceFunction, SourceUse } from "../model/inspection";
+import { containerOf, type Holding } from "./containers";
 import type { Suspect } from "./suspect";
 
 export type Use =
@@ -26,12 +26,15 @@ type Timing = "before" | "during" | "after" | "hook";
 const PINNING_LINK = /^\.(__traceback__|__context__|__cause__|tb_frame)$|^ (local|closure|global) /;
 
 export function useOf(suspect: Suspect, holding: Holding, functions: SourceFunction[]): Use {
-  const use = laterUse(suspect, holding.path, new Schedule(suspect, functions));
+  const use = laterUse(suspect, holding, new Schedule(suspect, functions));
   return use.kind === "read" && isMerelyPinned(holding) ? { ...use, kind: "pinned" } : use;
 }
 
-function laterUse({ phase }: Suspect, { root, steps, uses }: RecordedPath, schedule: Schedule): Use {
-  if (phase?.kind === "comprehension" && root === "temporary") return { kind: "read", by: null };
+function laterUse({ run, phase }: Suspect, holding: Holding, schedule: Schedule): Use {
+  const { root, steps, uses } = holding.path;
+  const made = run.stacks.userFrame(containerOf(holding).stack);
+  const isValue = root === "temporary" || (made !== undefined && schedule.startsPhase(made));
+  if (phase?.kind === "comprehension" && isValue) return { kind: "read", by: null };
   if (root === "temporary") return { kind: "unknown" };
   if (!uses?.length && !steps.some(({ isUsers }) => isUsers)) return { kind: "library" };
   if (uses === null) return { kind: "unknown" };

@@ -28,10 +28,7 @@ export function lineOf(name: string, text: string): number {
 
 /** A comment gives the start of a path, as the insides of an entry differ between versions of Python. */
 export function expectMarkedHolders(name: string, report: Report): void {
-  const marks = linesOf(name).flatMap((text, index) => {
-    const mark = /\S {2}# (?!noqa)(.*?)( {2}# noqa.*)?$/.exec(text)?.[1];
-    return mark ? [{ line: index + 1, mark }] : [];
-  });
+  const marks = marksIn(name);
   const found = marks.map(({ line, mark }) => {
     const finding = findingAt(report, line);
     const text = finding ? describe(finding) : "no finding";
@@ -39,6 +36,13 @@ export function expectMarkedHolders(name: string, report: Report): void {
   });
   expect(marks.length).toBeGreaterThan(0);
   expect(found).toEqual(marks);
+}
+
+export function marksIn(name: string): { line: number; mark: string }[] {
+  return linesOf(name).flatMap((text, index) => {
+    const mark = /\S {2}# (?!noqa)(.*?)( {2}# noqa.*)?$/.exec(text)?.[1];
+    return mark ? [{ line: index + 1, mark }] : [];
+  });
 }
 
 function linesOf(name: string): string[] {

@@ -128,9 +128,15 @@ class Matcher:
             elif self._walk.cut_short is not None:
                 # The sample may lie wholly in the part of the heap that the walk did not get to.
                 large = (stack for stack in stacks if self.matches[stack].python_blocks > limit)
-                missed = [stack for stack in large if len(self.matches[stack].objects) < FAIR_SAMPLE]
+                missed = {
+                    stack: self.matches[stack].types
+                    for stack in large
+                    if len(self.matches[stack].objects) < FAIR_SAMPLE
+                }
                 self.matches.update((stack, self._new_match(stack)) for stack in missed)
-                self._ask_objects(missed, budget)
+                self._ask_objects(list(missed), budget)
+                for stack, types_in_sample in missed.items():
+                    self.matches[stack].types = types_in_sample
         self._find_arrays()
 
     def _identify_blocks(self, blocks: list[tuple[int, int, int]], limit: int) -> None:

@@ -76,7 +76,10 @@ def module_globals(name: str) -> dict[str, Any]:
 
 
 def file_in(namespace: dict[str, Any]) -> str:
-    file = namespace.get("__file__")
+    """Once the main script has returned, only its loader still has the name."""
+    file, loader = namespace.get("__file__"), namespace.get("__loader__")
+    if file is None and qualified_name(type(loader)) == "SourceFileLoader":
+        file = vars(loader).get("path")
     return file if type(file) is str else ""
 
 

@@ -16,7 +16,7 @@ from .frames import FRAMES_READABLE, temporary_addresses
 from .frozen import has_frozen, unreached_frozen
 from .guppy_walk import GuppyWalk
 from .hidden_links import CONTEXT_TABLE
-from .objects import file_of, globals_of, is_a, module_globals, name_of_type
+from .objects import file_in, file_of, globals_of, is_a, module_globals, name_of_type
 from .referents import get_referents
 from .walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
 
@@ -52,7 +52,7 @@ class Root:
 
 def find_user_files(subject: Subject, left_frames: Sequence[FrameType] = ()) -> set[str]:
     """Of modules and running frames. Asked before the walk, as it touches the disk and so lets other threads run."""
-    files = {file for _, namespace in program_modules() if type(file := namespace.get("__file__")) is str}
+    files = {file_in(namespace) for _, namespace in program_modules()}
     files.update(_running_files(), (frame.f_code.co_filename for frame in left_frames))
     return set(filter(subject.files.is_user, files))
 
@@ -299,8 +299,7 @@ def _modules_by_owner(user_files: set[str]) -> list[list[Module]]:
     """The main script, the user's other modules, the libraries, and their private modules such as `_warnings`."""
     groups: list[list[Module]] = [[], [], [], []]
     for name, namespace in program_modules():
-        file = namespace.get("__file__")
-        is_users = type(file) is str and file in user_files
+        is_users = file_in(namespace) in user_files
         groups[0 if name == "__main__" else 1 if is_users else 3 if name.startswith("_") else 2].append(
             (name, namespace)
         )

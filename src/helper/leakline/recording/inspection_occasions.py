@@ -119,7 +119,8 @@ class Inspector:
         """True if it got to its end."""
         subject, room = self._subject(), room_left()
         if room is not None and room < _LEAST_ROOM:
-            self._note("Too little memory was left to inspect the heap, so holders may be missing.")
+            if occasion in ("demand", "memory-error"):
+                self._note("Too little memory was left to inspect the heap.")
             return False
         started = thread_time()
         try:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from ...system.file_access import read_file
 from ..budget import Budget, room_left
 from ..exclusive import OtherThreadsWaiting
-from ..objects import file_of, is_a, mro_of, namespace_of
+from ..objects import file_in, file_of, is_a, mro_of, namespace_of
 from ..survey import program_modules
 from ..untraced import Untraced
 from .calls import CallGraph
@@ -99,6 +99,6 @@ class SourceFacts:
             fields["uses"] = uses
 
     def _overrides(self, file: str, class_name: str, method: str) -> bool:
-        kinds: list[Any] = [each.get(class_name) for _, each in program_modules() if each.get("__file__") is not None]
-        bases = (base for kind in kinds if is_a(kind, type) and file_of(kind) == file for base in mro_of(kind))
+        kinds: list[Any] = [each.get(class_name) for _, each in program_modules() if file_in(each) == file]
+        bases = (base for kind in kinds if is_a(kind, type) for base in mro_of(kind))
         return any(method in namespace_of(base) and file_of(base) not in self._user_files for base in bases)
