@@ -30,11 +30,12 @@ export function reasonFor(facts: Facts): Reason {
   if (facts.isFreed && !isHeldInVain(facts)) return "freed";
   // A comprehension is there to make its value.
   const isValue = evidence.use === "unknown" && stretch.phase?.kind === "comprehension" && facts.isOver;
-  if (isValue || (evidence.use === "read" && stretch.hasEnded && stretch.phase)) return "product";
+  if (isValue || (evidence.use === "read" && (stretch.phase ? stretch.hasEnded : facts.isOver))) return "product";
   if (fit.shape === "level") return isOneStep(rise) ? "step" : "levelled";
   if (evidence.trend === "bounded") return "limited";
   if (rise.isReplacing) return "replacing";
   if (fit.shape === "steady") return reasonForSteady(facts);
+  if (facts.isOver) return !stretch.phase ? "levelled" : matters(rise.bytes, facts) ? "unexplained" : "slight";
   if (!matters(recentGain(rise), facts)) return recentGain(rise) < LARGE_SHARE * rise.bytes ? "levelled" : "slight";
   return stretch.isLongEnough ? fit.shape : "too-few";
 }

@@ -143,30 +143,36 @@ function baselineOf(cause: Cause, { id, phase, process, baseline }: Stretch): nu
   return phase === null || cause.phases.includes(id) ? -1 : baseline;
 }
 
-export function aftermathOf(
-  run: Run,
-  { cause, ledger, stretch, baseline, bytes }: Rise,
-  stretches: Stretch[],
-): Aftermath {
-  const { process, phase, last } = stretch;
-  if (!phase || phase.chosen || isImported(process)) return { isOver: false, isFreed: false, isRepeated: false };
-  const around = stretches.filter((each) => each !== stretch && cause.phases.includes(each.id) && lengthOf(each) > 1);
-  const working = [...around, ...stretches.filter((each) => each.phase && each.isLongEnough)];
-  const lastWork = working.reduce((latest, each) => Math.max(latest, each.last), last);
-  const later = Array.from({ length: lastWork - last }, (_, step) => last + 1 + step);
-  const isEnteredAgain = stretch.entry !== null && stretches.some((each) => each.phase === phase && each.last > last);
+export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Aftermath {
+  const { cause, ledger, stretch, baseline, bytes } = rise;
+  const { process, phase, lastStep } = stretch;
+  const judged = stretches.filter((each) => each.phase && each.isLongEnough);
+  if (!phase || phase.chosen || isImported(process)) {
+    // Growth in uncounted time is over once a later phase has run without it.
+    const isStill = ({ first, last }: Stretch) => ledger.gain(first, last) < TOLERANCE * bytes;
+    const isOver = !phase && judged.some((each) => each.lastStep >= stretch.last && isStill(each));
+    return { isOver, isFreed: false, isRepeated: false };
+  }
+  const around = stretches.filter(
+    (each) => each.phase !== phase && cause.phases.includes(each.id) && lengthOf(each) > 1,
+  );
+  const lastWork = [...around, ...judged].reduce((latest, each) => Math.max(latest, each.lastStep), lastStep);
+  const later = Array.from({ length: lastWork - lastStep }, (_, step) => lastStep + 1 + step);
+  const isEnteredAgain =
+    stretch.entry !== null && judged.some((each) => each.phase === phase && each.last > stretch.last);
 
   // Processor time, unlike the clock, is the same on a busy machine.
-  const [start, end, now] = [timeOf(process, stretch.first), timeOf(process, last), Infinity].map((time) =>
+  const [start, end, now] = [timeOf(process, stretch.first), timeOf(process, stretch.last), Infinity].map((time) =>
     sum(run.processes.map((each) => busyAt(each, time))),
   ) as [number, number, number];
-  const goesOn = now - end > LATER_WORK * (end - start) && (lastWork > last || now - end > FEWEST_SECONDS);
+  const goesOn = now - end > LATER_WORK * (end - start) && (lastWork > stretch.last || now - end > FEWEST_SECONDS);
   // A handler that has not been called for a while may be called again.
-  const isLeft = phase.kind !== "calls" || (process.samples[last]?.ended.includes(phase.id) ?? false);
+  const isLeft = phase.kind !== "calls" || (process.samples[stretch.last]?.ended.includes(phase.id) ?? false);
   return {
     isOver: isEnteredAgain || (goesOn && isLeft),
     isFreed: ledger.levels("bytes", later, baseline).some((level) => level < bytes / 2),
-    isRepeated: stretch.entry !== null || around.some(({ depth }) => depth < stretch.depth),
+    isRepeated:
+      stretch.entry !== null || around.some((each) => each.depth < stretch.depth && each.lastStep > stretch.last),
   };
 }
 

@@ -55,7 +55,7 @@ export function fitSeries(series: Series): Fit {
   const isRising = newGround > Math.max(SMALLEST, fall / 2) && jumpsOf(settled).length >= FEWEST_STEPS;
   if (isRising && !hasStopped)
     return fit(slopeOver(series, 0.75, 1) < slopeOver(series, 0, 0.5) ? "slowing" : "uneven", late);
-  const cycles = fall >= SMALLEST && fall > (Math.max(...series.bytes) - Math.min(...series.bytes)) / 2;
+  const cycles = fall >= SMALLEST && fall > Math.max(...series.bytes) / 2;
   return { shape: cycles ? "cycling" : "level", byteSlope: 0, blockSlope: 0, from: warm };
 }
 

@@ -14,9 +14,10 @@ export interface Stretch {
   phase: Phase | null;
   /** Counts from 1. Null for all entries together. */
   entry: number | null;
-  /** Indices of samples: the last before it, or -1; its first; its last. */
+  /** Indices of samples: the last before it, or -1; its first; the one at which its count last rose; its last. */
   baseline: number;
   first: number;
+  lastStep: number;
   last: number;
   /** The samples that it is judged on, and where each lies: in iterations since its start, or in seconds of work. */
   points: number[];
@@ -84,7 +85,8 @@ export function mainStretch(stretches: Stretch[]): Stretch | undefined {
   const long = (judged.length > 0 ? judged : counted).filter((stretch) => seconds(stretch) >= longest / 3);
   const [best] = long.sort((a, b) => a.depth - b.depth || b.last - a.last || lengthOf(b) - lengthOf(a));
   const time = stretches.find(({ phase }) => phase === null);
-  const isMostlyUncounted = time?.isLongEnough && longest < TENTH * lengthOf(time);
+  const isMostlyUncounted =
+    time?.isLongEnough && longest < TENTH * secondsBetween(time.process, best?.last ?? 0, time.last);
   const named = counted.find(({ phase }) => phase?.chosen) ?? judged.find(({ phase }) => phase?.kind === "tests");
   return named ?? (isMostlyUncounted ? time : (best ?? time));
 }
@@ -112,6 +114,7 @@ function countedStretches(process: RecordedProcess): Stretch[] {
     const own = readings.get(phase.id) ?? [];
     if (own.length === 0) return [];
     const whole = stretchOver(process, phase, own);
+    if (areWorkers(whole)) return [];
     const ends = [...own.keys()].filter((at) => at === own.length - 1 || endsAt(process, phase, own[at] as Reading));
     const entries = ends.flatMap((end, at) => {
       const before = ends[at - 1] ?? -1;
@@ -122,6 +125,15 @@ function countedStretches(process: RecordedProcess): Stretch[] {
     });
     return { ...whole, entries };
   });
+}
+
+/** Threads or tasks that are all started, and then run on. Their number is no measure of the work done. */
+function areWorkers(stretch: Stretch): boolean {
+  const { process, phase, points } = stretch;
+  if (phase?.kind !== "calls" || phase.chosen || !stretch.isLongEnough) return false;
+  return (
+    process.samples.slice(stretch.lastStep).filter(({ within }) => within.includes(phase.id)).length > points.length
+  );
 }
 
 const endsAt = ({ samples }: RecordedProcess, { id }: Phase, { index }: Reading) => samples[index]?.ended.includes(id);
@@ -141,6 +153,7 @@ function stretchOver(process: RecordedProcess, phase: Phase, readings: Reading[]
   return {
     ...{ id: phaseKey(phase), process, phase, entry: null, entries: [], share: { iterations: 1, seconds: 1 } },
     ...{ baseline: before?.index ?? first.index - 1, first: first.index, last: last.index },
+    lastStep: (readings.find(({ count }) => count === last.count) as Reading).index,
     points: used.map(({ index }) => index),
     xs: used.map(({ count }) => count - start),
     depth: samples[boundaries[0]?.index ?? -1]?.within.length ?? process.phases.length,
@@ -180,7 +193,15 @@ function timeStretch(run: Run, process: RecordedProcess): Stretch {
   const used = spread(working.map((index, at) => ({ index, count: positions[at] as number })));
   return {
     ...{ id: "time", process, phase: null, entry: null, entries: [], share: { iterations: 1, seconds: 1 } },
-    ...{ baseline: first - 1, first, last, depth: 0, hasEnded: process.endTime !== null, iterationsAt: () => null },
+    ...{
+      baseline: first - 1,
+      first,
+      lastStep: last,
+      last,
+      depth: 0,
+      hasEnded: process.endTime !== null,
+      iterationsAt: () => null,
+    },
     points: used.map(({ index }) => index),
     xs: used.map(({ count }) => count),
     isLongEnough: isWhole

@@ -1,4 +1,4 @@
-// A recording as plain data. Times are seconds since the run started; stacks are ids in `Run.stacks`.
+// A recording as plain data. Times are seconds since the program started; stacks are ids in `Run.stacks`.
 import type { ChangeLog } from "./change-log";
 import type { DeviceSample } from "./device-sample";
 import type { RecordedEnding } from "./ending";

@@ -3,7 +3,7 @@
 
 import type { Stage } from "../model/processes";
 import { sum } from "../statistics";
-import { formatDuration } from "../wording/units";
+import { describeBottleneck, STAGE_NAMES } from "../wording/processes";
 import { activityBetween } from "./activity";
 import { firstIndexWhere, overlapsAny, type Stretch, type Track, walksOf } from "./tracks";
 
@@ -43,18 +43,15 @@ export function findBottleneck([main, ...others]: Track[]): Bottleneck {
     : leads(ofWorkers.busy, ofMain.busy)
       ? "workers"
       : null;
-  const figures = `in the ${formatDuration(seconds)} that workers ran, the main process was busy ${percent(ofMain.busy)} of the time and the busiest worker ${percent(ofWorkers.busy)}`;
-  const sentences = [
-    bottleneck === "main" && `The main process is the bottleneck, so more workers will not help: ${figures}.`,
-    bottleneck === "workers" && `The workers are the bottleneck: ${figures}.`,
-    bottleneck === null && `Neither the main process nor the workers are clearly the bottleneck: ${figures}.`,
-    ofWorkers.waiting >= SHORT_OF_CORES &&
-      `Cores were short: that worker waited for one ${percent(ofWorkers.waiting)} of the time.`,
-    stages[0]?.name === "Start-up" &&
-      lengthOf(stages[0]) > seconds &&
-      `The start-up before any worker took longer, ${formatDuration(lengthOf(stages[0]))}.`,
-  ];
-  return { bottleneck, note: sentences.filter(Boolean).join(" "), stages };
+  const startUp = (stretches[0] as Stretch).startTime - main.startTime;
+  const note = describeBottleneck(bottleneck, {
+    seconds,
+    mainBusy: ofMain.busy,
+    workerBusy: ofWorkers.busy,
+    shortOfCores: ofWorkers.waiting >= SHORT_OF_CORES ? ofWorkers.waiting : null,
+    longerStartUp: startUp > seconds ? startUp : null,
+  });
+  return { bottleneck, note, stages };
 }
 
 /** A compiler or a shell command is no worker, however busy. */
@@ -94,9 +91,9 @@ function stagesOf(main: Track, stretches: Stretch[]): Stage[] {
   const first = stretches[0]?.startTime ?? main.startTime;
   const last = stretches.at(-1)?.endTime ?? main.endTime;
   return [
-    { name: "Start-up", startTime: main.startTime, endTime: first },
-    { name: "Workers", startTime: first, endTime: last },
-    { name: "After the workers", startTime: last, endTime: main.endTime },
+    { name: STAGE_NAMES.before, startTime: main.startTime, endTime: first },
+    { name: STAGE_NAMES.during, startTime: first, endTime: last },
+    { name: STAGE_NAMES.after, startTime: last, endTime: main.endTime },
   ].filter((stage) => lengthOf(stage) > 0);
 }
 
@@ -118,8 +115,4 @@ function slice(stretch: Stretch, count: number): Stretch[] {
 
 function lengthOf({ startTime, endTime }: Stretch): number {
   return endTime - startTime;
-}
-
-function percent(share: number): string {
-  return `${Math.round(share * 100)}%`;
 }

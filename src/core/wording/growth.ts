@@ -5,6 +5,10 @@ import type { RecordedProcess } from "../model/run";
 import { formatBytes, formatGain, formatQuantity, formatRate, formatSite } from "./units";
 
 const MEMORY_NAMES = { python: "Python memory", native: "Native memory", device: "Device memory" };
+/** Names of loop variables that read well after "per", as `i` and `number` do not. */
+const UNITS_OF_WORK = "batch chunk episode epoch file fold frame job message page request round step task trial".split(
+  " ",
+);
 
 /** What a finding's figures do not say. */
 export interface Circumstances {
@@ -29,11 +33,11 @@ export function namePhase(phase: Phase | null, entry: number | null): string {
   return entry === null ? names[phase.kind] : `${names[phase.kind]}, entry ${entry}`;
 }
 
-/** `epoch`, `call of export`, `test`, `iteration`. A name such as `i` or `_` says nothing. */
+/** `epoch`, `call of export`, `test`, `iteration`. */
 export function nameIteration(phase: Phase | null): string {
   if (phase?.kind === "calls") return `call of ${phase.function}`;
   if (phase?.kind === "tests") return "test";
-  return phase?.variable && /^[a-z]{3,}$/.test(phase.variable) ? phase.variable : "iteration";
+  return UNITS_OF_WORK.find((unit) => unit === phase?.variable) ?? "iteration";
 }
 
 /** `app → export → audited`, or null where the line's own function says it all. */

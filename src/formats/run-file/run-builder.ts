@@ -151,6 +151,7 @@ export class RunBuilder {
   private addProcess(record: RecordOf<"process">): void {
     const { type, p, t, ...facts } = record;
     if (this.states.has(p)) return;
+    if (this.states.size === 0) this.startClockAt(t);
     const process: RecordedProcess = {
       ...facts,
       key: p,
@@ -184,6 +185,13 @@ export class RunBuilder {
     defineStack(state, NO_STACK, NO_STACK);
     this.states.set(p, state);
     this.run.processes.push(process);
+  }
+
+  /** Times count from the program's start, which comes a moment after the launcher's header. */
+  private startClockAt(t: number): void {
+    const timed = [...this.run.marks, ...this.run.usage.flatMap(({ points }) => points)];
+    for (const each of timed) each.time = Math.max(0, each.time - this.time(t));
+    this.run.startedAt = t;
   }
 
   private addStacks(state: ProcessState, record: RecordOf<"stacks">): boolean {
