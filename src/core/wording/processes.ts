@@ -40,7 +40,7 @@ interface Workload {
 }
 
 export function describeBottleneck(bottleneck: "main" | "workers" | null, load: Workload): string {
-  const percent = (share: number) => `${Math.round(100 * Math.min(1, share))}%`;
+  const percent = (share: number) => `${Math.round(share * 100)}%`;
   const figures = `in the ${formatDuration(load.seconds)} that workers ran, the main process was busy ${percent(load.mainBusy)} of the time and the busiest worker ${percent(load.workerBusy)}`;
   const sentences = [
     bottleneck === "main" && `The main process is the bottleneck, so more workers will not help: ${figures}.`,
