@@ -28,7 +28,8 @@ static bool was_killed_here(int pid) {
 static void write_failed_child_record(int pid, int status) {
   char characters[256];
   Text text = TEXT_IN(characters);
-  if (!record_begin(&text, "failed-child", system_time())) return;
+  // In a program that is not Python, such as a shell, not even the clock has been looked up.
+  if (!current_destination() || !record_begin(&text, "failed-child", system_time())) return;
   int signal = status & SIGNAL_BITS;
   text_add(&text, ",\"pid\":");
   text_add_number(&text, pid);
