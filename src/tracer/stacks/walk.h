@@ -28,7 +28,7 @@ typedef struct {
   Step *top;
   uint64_t era;
   /// A guess at each frame's index, by its address.
-  uint16_t hints[256];
+  uint32_t hints[256];
 } Walk;
 
 /// Used by whichever thread holds the GIL, with no lock.
