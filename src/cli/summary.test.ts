@@ -33,7 +33,7 @@ it("leads with a crash, and is green only for a program that ended well", () => 
   ]);
 });
 
-it("names a leak's phase and calls, lists the handlers, and calls expected growth so", () => {
+it("names a leak's phase, lists the handlers, and calls expected growth so", () => {
   const handler = (name: string, iterations: number, bytesPerIteration: number): PhaseSummary => ({
     id: name,
     kind: "calls",
@@ -44,15 +44,12 @@ it("names a leak's phase and calls, lists the handlers, and calls expected growt
     bytes: iterations * bytesPerIteration,
     bytesPerIteration,
   });
-  const calls = ["/work/api.py:30 <module>", "/work/api.py:20 export", "/work/api.py:14 audited"].map((place) =>
-    siteAt(place),
-  );
   const findings = [
-    leakAt("/work/api.py:14 audited", 10_240, { phase: "export", per: "call", calls }),
+    leakAt("/work/api.py:14 audited", 10_240, { phase: "export", per: "call" }),
     leakAt("/work/api.py:9 health", 56, { trend: "kept", expected: true }),
   ];
   const text = summary(reportWith(findings, { phases: [handler("health", 600, 0), handler("export", 300, 10_240)] }));
-  expect(text).toMatch(/\+10\.0 KiB \/ call.*Phase +calls of export\n +Reached by +export → audited\n/s);
+  expect(text).toMatch(/\+10\.0 KiB \/ call.*Phase +calls of export\n/s);
   expect(text).toContain("  export  300 calls  +10.0 KiB\n  health  600 calls  –\n");
   expect(text).toContain("/work/api.py:9  expected");
 });

@@ -8,7 +8,6 @@ import { mainSiteOf } from "../core/wording/finding-names";
 import { describeLargestHolders } from "../core/wording/holders";
 import {
   amountOf,
-  callChain,
   describeMainPhase,
   growthPerCall,
   handlersOf,
@@ -127,12 +126,10 @@ function addFinding(page: Page, finding: Finding, report: Report): void {
     page.table(rows, lead("Allocated at"));
   }
   const types = finding.types.slice(0, SHOWN.types).map((type) => type.type + typeRate(type, finding));
+  const phase = phaseOf(finding, report);
   const definition = finding.holder?.definition;
   const facts = {
-    Phase: report.phases.length > 1 && phaseOf(finding, report)?.name,
-    "Reached by": callChain(finding)
-      .map((call) => call.function)
-      .join(" → "),
+    Phase: phase?.site && phase.name,
     Types: types.join(", "),
     "Held by": finding.heldBy && finding.heldBy + (definition ? `  (${where(definition)})` : ""),
     Processes: report.processes.length > 1 && firstOf(finding.pids, SHOWN.processes, (pid) => [String(pid)]).join(", "),
@@ -155,8 +152,11 @@ function addHandlers(page: Page, report: Report): void {
   );
 }
 
+/** The table of the peak has the single steps already. */
 function addOtherFindings(page: Page, findings: Finding[], report: Report): void {
-  const others = findings.filter(mainSiteOf);
+  const others = findings.filter(
+    (finding) => mainSiteOf(finding) && !(finding.trend === "one-off" && peakLeads(report)),
+  );
   if (others.length === 0) return;
   const isJudged = report.verdict !== "inconclusive" || report.run.command !== null;
   page.heading(isJudged ? "Other memory" : "The largest");

@@ -16,7 +16,6 @@ import { mainSiteOf } from "../core/wording/finding-names";
 import { describeLargestHolders } from "../core/wording/holders";
 import {
   amountOf,
-  callChain,
   commandLine,
   describeMainPhase,
   growthPerCall,
@@ -145,7 +144,6 @@ function handlers(report: Report, where: SiteFormatter): string {
 function leakSection(leak: Finding, number: number, report: Report, where: SiteFormatter): string[] {
   const site = mainSiteOf(leak);
   const phase = phaseOf(leak, report);
-  const calls = callChain(leak).map((call) => code(call.function));
   const types = leak.types.slice(0, SHOWN.types).map((type) => code(type.type) + typeRate(type, leak));
   const related = leak.relatedSites.slice(0, SHOWN.sites).map((line) => code(where(line)));
   const stack = leak.sites[0]?.stack ?? [];
@@ -157,7 +155,6 @@ function leakSection(leak: Finding, number: number, report: Report, where: SiteF
     list([
       `**Growth:** ${formatGrowth(leak)} (${leak.memory === "python" ? "Python" : leak.memory} memory)`,
       phase?.site ? `**Phase:** ${prose(phase.name)}` : "",
-      calls.length > 0 ? `**Reached by:** ${calls.join(" → ")}` : "",
       related.length > 0 ? `**Also grows at:** ${related.join(", ")}` : "",
       leak.heldBy === null ? "" : `**Held by:** ${code(leak.heldBy)}`,
       leak.holder?.definition ? `**Holder defined at:** ${code(where(leak.holder.definition))}` : "",

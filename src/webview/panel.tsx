@@ -3,6 +3,7 @@ import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "
 import type { PanelView } from "../protocol/panel";
 import type { Host } from "./host";
 import { PanelContext } from "./panel-context";
+import { onProgramClock } from "./program-clock";
 import { RunPage } from "./run-page";
 import { restoreState, stateForRun, type ViewState } from "./view-state";
 
@@ -26,7 +27,7 @@ export function Panel({ host }: { host: Host }) {
     host.listen((message) => {
       if (message.type === "show") {
         remember(stateForRun(state.current, message.view.runFile));
-        setView(message.view);
+        setView(onProgramClock(message.view));
         clearFault();
       } else if (message.type === "selectFinding") {
         update({ finding: message.id });

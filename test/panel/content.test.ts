@@ -10,7 +10,8 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
     const { page } = await open(fullView(), { width: 400 });
     expect(await text(page.locator(".summary"))).toBe("train.py:42 leaks 1.0 KiB an iteration.");
     expect(await texts(page.locator(".verdict dd"))).toEqual([
-      "train.py:42 in run_job",
+      "train.py:42",
+      "main → run_job",
       "manager.py:1490",
       expect.stringMatching(/^\+1\.0 KiB \/ iteration, \+3\.9 MiB in all, in /),
       "loop at train.py:57",

@@ -82,6 +82,7 @@ function findings(iterations: number): Finding[] {
         { ...STACK[4], ...growth(768, iterations), stack: STACK.toReversed() },
         { ...STACK[3], ...growth(256, iterations), stack: STACK.slice(0, 4).reverse() },
       ],
+      calls: [STACK[0], user(50, "main"), STACK[1]],
       heldBy: "joblog.Logger.manager.loggerDict[…]",
       holder: {
         kind: "path",
@@ -108,12 +109,7 @@ function findings(iterations: number): Finding[] {
       holder: { kind: "native", path: [], definition: null, entries: null, entriesPerIteration: null, ceiling: null },
       hint: "Free what `strdup` returns.",
     }),
-    finding(
-      "cache",
-      user(120, "lookup"),
-      { ...growth(0, 0), bytes: 8 * MIB },
-      { trend: "bounded", calls: [user(80, "export"), user(120, "lookup")] },
-    ),
+    finding("cache", user(120, "lookup"), { ...growth(0, 0), bytes: 8 * MIB }, { trend: "bounded" }),
   ];
 }
 

@@ -117,6 +117,24 @@ for step in range(1200):
     });
   }
 
+  it("gives for two dumps what compare_to gives, whichever is named first", async () => {
+    const program = `import tracemalloc
+tracemalloc.start()
+there_all_along = bytes(5_000_000)
+freed = bytes(300_000)
+tracemalloc.take_snapshot().dump("before.dump")
+made = [bytes(1000) for _ in range(1000)]
+del freed
+tracemalloc.take_snapshot().dump("after.dump")
+before, after = map(tracemalloc.Snapshot.load, ["before.dump", "after.dump"])
+print([[row.traceback[0].lineno, row.size_diff] for row in after.compare_to(before, "lineno")[:2]])`;
+    const folder = scratch({ "app.py": program });
+    const { stdout } = await execute(defaultPython, ["app.py"], { cwd: folder });
+    const { findings } = await imported(["after.dump", "before.dump"], folder);
+    expect(findings.slice(0, 2).map(({ userSite, bytes }) => [userSite?.line, bytes])).toEqual(JSON.parse(stdout));
+    expect(findings.map(({ userSite }) => userSite?.line)).not.toContain(3);
+  });
+
   it("runs nothing that a pickle asks for", async () => {
     const folder = scratch();
     const program = `import os, pickle

@@ -4,6 +4,8 @@ import type { Finding } from "../model/report";
 export interface Comparison {
   summary: string;
   changes: FindingChange[];
+  /** Set where the two runs' `loop` are different phases, whose iterations do not belong on one axis. */
+  loopsDiffer?: boolean;
   /** Of traced memory. Null where the two peaks cannot be compared. */
   peak: PeakChange | null;
 }

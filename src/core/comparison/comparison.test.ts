@@ -105,6 +105,14 @@ describe("the leak's own phase", () => {
     expect(textAfter([loopAt(30, 500, "one"), loopAt(30, 500, "two")], (_, line) => line + 20)).toMatch(/^fixed/);
   });
 
+  it("shares an axis only with itself", () => {
+    const loopsDiffer = (line: number) => {
+      const after = reportWith([], { phases: before.phases, loop: { file: "/work/train.py", line, iterations: 1 } });
+      return compareReports(before, after).loopsDiffer;
+    };
+    expect([3, 10].map(loopsDiffer)).toEqual([false, true]);
+  });
+
   it("is the only one whose rate is compared", () => {
     const elsewhere = leakAt("/work/train.py:12 fit", 1, { phase: "load" });
     expect(texts(before, reportWith([elsewhere], { phases: before.phases }))[0]).toMatch(/^still leaks/);

@@ -1,6 +1,7 @@
 // What became of each leak between two runs. "Fixed" is claimed only where the later run could have shown the leak.
 import type { Finding, Report } from "../model/report";
 import { describeChange, describePeakChange, OTHER_PROGRAMS, summariseChanges } from "../wording/comparison";
+import { mainPhaseOf } from "../wording/overview";
 import type { Change, Comparison, Doubt, FindingChange, PeakChange } from "./changes";
 import { doubtAboutAbsence, doubtAboutEnding, type Reach } from "./doubts";
 import { type LineMap, matchFindings } from "./finding-match";
@@ -35,7 +36,7 @@ export function compareReports(before: Report, after: Report, lineMap?: LineMap)
     });
   const changes = [...old, ...fresh];
   const peak = peakChange(before, after);
-  return { summary: summariseChanges(changes, peak, before, after), changes, peak };
+  return { summary: summariseChanges(changes, peak, before, after), changes, loopsDiffer: loopsDiffer(runs), peak };
 }
 
 export function inTimeOrder<Item>(runs: Item[], reportOf: (run: Item) => Report): Item[] {
@@ -96,6 +97,12 @@ function comparableRates(leak: Finding, later: Finding, { before, after, phases 
     return { per: "second", ratio: later.bytesPerSecond / leak.bytesPerSecond } as const;
   }
   return null;
+}
+
+function loopsDiffer({ before, after, phases }: Runs): boolean {
+  const [earlier, later] = [mainPhaseOf(before), mainPhaseOf(after)];
+  if (!phases || !earlier || !later) return false;
+  return !phases.some((pair) => pair.before.ids.includes(earlier.id) && pair.after.ids.includes(later.id));
 }
 
 /** The engines see different memory, and a run that crashed may never have come to its peak. */

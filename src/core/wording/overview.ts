@@ -45,10 +45,16 @@ export function growthPerCall({ bytesPerIteration }: PhaseSummary): string {
   return bytesPerIteration ? formatByteChange(bytesPerIteration) : "–";
 }
 
+/** The phase that `Report.loop` stands for. */
+export function mainPhaseOf({ loop, phases }: Report): PhaseSummary | null {
+  return phases.find(({ site }) => site && site.file === loop?.file && site.line === loop.line) ?? null;
+}
+
 /** `3,000 iterations of train.py:12`, `800 calls of app`, `40 tests`. */
-export function describeMainPhase({ loop, phases }: Report): string | null {
+export function describeMainPhase(report: Report): string | null {
+  const { loop } = report;
   if (!loop) return null;
-  const phase = phases.find(({ site }) => site?.file === loop.file && site.line === loop.line);
+  const phase = mainPhaseOf(report);
   if (phase?.kind === "tests") return formatQuantity(loop.iterations, "test");
   if (phase?.kind === "calls") return `${formatQuantity(loop.iterations, "call")} of ${phase.function}`;
   return formatQuantity(loop.iterations, "iteration") + (loop.file ? ` of ${formatSite(loop)}` : "");

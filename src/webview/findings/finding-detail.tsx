@@ -1,12 +1,11 @@
 import type { Analysis } from "../../core/model/charts";
 import type { Finding } from "../../core/model/report";
-import { callChain, leadingFinding } from "../../core/wording/overview";
+import { leadingFinding } from "../../core/wording/overview";
 import type { PanelView } from "../../protocol/panel";
 import { ActionButton } from "../controls/action-button";
 import { Prose } from "../controls/prose";
 import { findingName, MEMORY_NAMES, processesOf, trendName } from "../wording";
 import { AllocatingLines } from "./allocating-lines";
-import { CallChain } from "./call-chain";
 import { FlameGraph } from "./flame-graph";
 import { GrowingTypes } from "./growing-types";
 import { HolderPath } from "./holder-path";
@@ -20,9 +19,8 @@ interface FindingDetailProps {
 export function FindingDetail({ view, analysis: { report, charts }, finding }: FindingDetailProps) {
   const flame = charts.flames[finding.id];
   const change = view.baseline?.comparison.changes.find(({ after }) => after?.id === finding.id);
-  // The verdict already gives its finding's hint and calls.
-  const isInVerdict = finding === leadingFinding(report);
-  const hint = isInVerdict ? null : finding.hint;
+  // The verdict already gives its finding's hint.
+  const hint = finding === leadingFinding(report) ? null : finding.hint;
   const per = finding.per ?? "iteration";
   const canRerun = report.run.command !== null && !view.running;
   return (
@@ -36,11 +34,6 @@ export function FindingDetail({ view, analysis: { report, charts }, finding }: F
       <p>
         <Prose text={finding.explanation} />
       </p>
-      {!isInVerdict && callChain(finding).length > 0 && (
-        <p>
-          <span class="quiet">Reached by</span> <CallChain calls={callChain(finding)} />
-        </p>
-      )}
       {hint && (
         <p class="hint">
           <b>What to do.</b> <Prose text={hint} />

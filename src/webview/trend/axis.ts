@@ -1,4 +1,5 @@
 // Where a run's snapshots lie along the chart.
+import type { Comparison } from "../../core/comparison/changes";
 import type { Timeline } from "../../core/model/charts";
 import type { Report } from "../../core/model/report";
 import { peakLeads } from "../../core/wording/overview";
@@ -17,10 +18,10 @@ export interface Axis {
 export const AXIS_NAMES: Record<AxisKind, string> = { iteration: "Iterations", time: "Time", snapshot: "Snapshots" };
 
 /** One phase's iterations cannot show what happened outside it: a spike, a death, or growth in another phase. */
-export function fittingAxis(report: Report): "iteration" | "time" {
+export function fittingAxis(report: Report, comparison?: Comparison): "iteration" | "time" {
   const growing = report.findings.filter(({ trend }) => trend === "leak" || trend === "undecided" || trend === "kept");
   const inSeveralPhases = new Set(growing.map(({ phase }) => phase)).size > 1;
-  return inSeveralPhases || peakLeads(report) ? "time" : "iteration";
+  return inSeveralPhases || peakLeads(report) || comparison?.loopsDiffer ? "time" : "iteration";
 }
 
 /** How many snapshots a key moves, on an axis whose last index is `last`. */

@@ -32,6 +32,8 @@ const TIME_STEPS = [
   ...[1, 2, 5, 10, 15, 30].map((minutes) => minutes * 60),
   ...[1, 2, 3, 6, 12, 24, 48, 120, 240, 480, 1200, 2400, 12000].map((hours) => hours * 3600),
 ];
+/** A few bytes of noise must not fill the chart as if they were growth. */
+const LEAST_HEIGHT_BYTES = 2048;
 const SHORTEST_DRAG = 4;
 
 /** `current` gives the latest spec, so that a plot lives on through updates that keep its curves and axis. */
@@ -48,7 +50,7 @@ export function plotOptions(current: () => PlotSpec, width: number): uPlot.Optio
     cursor: { x: false, y: false, points: { show: false }, drag: { x: !!onRange, y: false, setScale: false } },
     scales: {
       x: { time: false, range: (_, min, max) => current().extent ?? [min, max] },
-      y: { range: (_, min, max) => [Math.min(0, min ?? 0), Math.max(16, (max ?? 0) * 1.06)] },
+      y: { range: (_, min, max) => [Math.min(0, min ?? 0), Math.max(LEAST_HEIGHT_BYTES, (max ?? 0) * 1.06)] },
     },
     axes: [
       {

@@ -29,7 +29,7 @@ export function tracedSeries(
   baseline: Baseline,
 ): Series[] {
   const { timeline } = charts;
-  const earlierAxis = baseline && axisOfKind(baseline.analysis.charts.timeline, axis.kind);
+  const earlierAxis = baseline && earlierAxisOf(baseline, axis);
   const own = selected && charts.findings[selected.id];
   const totals = earlierAxis ? [growth("All traced", "python", axis, tracedTotal(timeline))] : byKind(timeline, axis);
   // The finding's thick curve goes beneath the others, which it often coincides with.
@@ -58,12 +58,16 @@ export function residentSeries({ charts }: Analysis, axis: Axis, baseline: Basel
     { label: "This run", pen: "resident", positions: axis.positions, values: along(axis, total) },
   ];
   const earlier = baseline?.analysis.charts.timeline;
-  const earlierAxis = earlier && axisOfKind(earlier, axis.kind);
-  if (earlierAxis && earlier.resident) {
+  const earlierAxis = baseline && earlierAxisOf(baseline, axis);
+  if (earlierAxis && earlier?.resident) {
     const values = along(earlierAxis, programResident(earlier.resident));
     series.push({ label: "Before", pen: "before", positions: earlierAxis.positions, values });
   }
   return series;
+}
+
+function earlierAxisOf({ analysis, comparison }: NonNullable<Baseline>, { kind }: Axis): Axis | null {
+  return kind === "iteration" && comparison.loopsDiffer ? null : axisOfKind(analysis.charts.timeline, kind);
 }
 
 /** A kind of memory that would lie flat along the axis is left out. */

@@ -43,7 +43,7 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
   const switchOf = (series: Series) => `curve ${series.pen}`;
   const isShown = (series: Series) => state.switches[switchOf(series)] ?? true;
   const reach = [positions, ...traced.filter(isShown).map((series) => series.positions)];
-  const start = axis.kind === "time" ? 0 : Math.min(...reach.map((all) => all[0] ?? 0));
+  const start = Math.min(...reach.map((all) => all[0] ?? 0));
   const extent: [number, number] = [start, Math.max(...reach.map((all) => all.at(-1) ?? 0))];
   const shared = {
     axis: axis.kind,
@@ -147,7 +147,7 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
         </button>
       </div>
       {view.baseline && !traced.some((series) => series.pen === "before") && (
-        <p class="quiet">The earlier run was not measured by {axis.kind}, so it is not on this chart.</p>
+        <p class="quiet">The earlier run was not measured on this axis, so it is not on this chart.</p>
       )}
       {range && <RangeChanges charts={analysis.charts} axis={axis} range={range} />}
       <MarkList marks={marks} />
