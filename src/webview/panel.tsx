@@ -3,7 +3,6 @@ import { useEffect, useErrorBoundary, useLayoutEffect, useRef, useState } from "
 import type { PanelView } from "../protocol/panel";
 import type { Host } from "./host";
 import { PanelContext } from "./panel-context";
-import { onProgramClock } from "./program-clock";
 import { RunPage } from "./run-page";
 import { restoreState, stateForRun, type ViewState } from "./view-state";
 
@@ -27,7 +26,7 @@ export function Panel({ host }: { host: Host }) {
     host.listen((message) => {
       if (message.type === "show") {
         remember(stateForRun(state.current, message.view.runFile));
-        setView(onProgramClock(message.view));
+        setView(message.view);
         clearFault();
       } else if (message.type === "selectFinding") {
         update({ finding: message.id });

@@ -64,7 +64,7 @@ describe.skipIf(!CHROMIUM)("using the panel", () => {
     const [plot, track] = await Promise.all([page.locator(".u-over").first().boundingBox(), slider.boundingBox()]);
     if (!plot || !track) throw new Error("There is no chart.");
     for (const seconds of [2, 18]) {
-      await slider.click({ position: { x: plot.x - track.x + (plot.width * seconds) / 20, y: 12 } });
+      await slider.click({ position: { x: plot.x - track.x + (plot.width * seconds) / 21, y: 12 } });
       expect((await ends(page))[0]).toBe(`${seconds} s`);
     }
   });
@@ -81,7 +81,7 @@ describe.skipIf(!CHROMIUM)("using the panel", () => {
     await page.getByRole("slider", { name: "From", exact: true }).press("End");
     expect(await ends(page)).toEqual(["iteration 3,900", "iteration 4,000"]);
     await page.getByRole("button", { name: "Time", exact: true }).click();
-    expect(await ends(page)).toEqual(["19.5 s", "20 s"]);
+    expect(await ends(page)).toEqual(["20.5 s", "21 s"]);
     await page.locator(".plots").press("Escape");
     expect(await ends(page)).toEqual([]);
   });

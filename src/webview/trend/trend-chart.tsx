@@ -43,7 +43,7 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
   const switchOf = (series: Series) => `curve ${series.pen}`;
   const isShown = (series: Series) => state.switches[switchOf(series)] ?? true;
   const reach = [positions, ...traced.filter(isShown).map((series) => series.positions)];
-  const start = Math.min(...reach.map((all) => all[0] ?? 0));
+  const start = axis.kind === "time" ? 0 : Math.min(...reach.map((all) => all[0] ?? 0));
   const extent: [number, number] = [start, Math.max(...reach.map((all) => all.at(-1) ?? 0))];
   const shared = {
     axis: axis.kind,
