@@ -31,7 +31,9 @@ export function phaseOf({ phase }: Finding, { phases }: Report): PhaseSummary | 
 
 /** The user's functions that lead to a finding's line. Empty where the line's own function says it all. */
 export function callChain({ calls }: Finding): Frame[] {
-  const named = calls.filter((call) => call.function !== "" && call.function !== "<module>");
+  const isNamed = ({ function: name }: Frame) => name !== "" && !name.startsWith("<");
+  // A recursion is named once.
+  const named = [...new Map(calls.filter(isNamed).map((call) => [call.function, call])).values()];
   return named.length > 1 ? named : [];
 }
 
