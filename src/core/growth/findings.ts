@@ -88,7 +88,9 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretch[], 
     heldBy: evidence.heldBy,
     holder: evidence.holder,
     types: evidence.types,
-    explanation: [evidence.explanation, isSuspect && evidence.whyNoHolder].filter(Boolean).join(" "),
+    explanation: [evidence.explanation, isSuspect && !isImported(stretch.process) && evidence.whyNoHolder]
+      .filter(Boolean)
+      .join(" "),
     hint: isSuspect || evidence.trend || cause.memory === "device" ? evidence.hint : null,
     ...sumGrowth(rises.map((each) => growthOf(each, each, each.fit))),
     ...(isResident(cause) && { blocksPerIteration: null, blocksPerSecond: null }),
@@ -137,12 +139,13 @@ function excuseIfExpected({ files }: Run, conclusion: Conclusion): Conclusion {
 /** Worded last, because folding changes the figures. */
 function explained(conclusion: Conclusion): Conclusion {
   const { finding, rises } = conclusion;
-  const { process, phase } = rises[0].stretch;
+  const { process, phase, isLongEnough } = rises[0].stretch;
   const shareOf = (kind: Rise["cause"]["kind"]) =>
     sum(rises.map(({ cause, bytes }) => (cause.kind === kind ? bytes : 0)));
   const explanation = describeGrowth(finding, {
     process,
     phase,
+    isLongEnough,
     peakBytes: peakOf(rises[0]),
     untracedBytes: shareOf("untraced"),
     noStackBytes: shareOf("no-stack"),

@@ -1,16 +1,16 @@
 import type { Growth, PhaseGrowth } from "../model/report";
 import { sum } from "../statistics";
+import { unitOf } from "../wording/growth";
 import type { Amount } from "./ledger";
 import { type Rise, recentStart } from "./rises";
 import type { Fit } from "./shape";
 import { secondsBetween } from "./stretches";
 
-const ITERATION_OF_KIND = { calls: { per: "call" }, tests: { per: "test" }, loop: {}, comprehension: {} } as const;
-
 /** Slopes over a rise's stretch, in the units of a report. They add up over the processes. */
 export function growthOf(rise: Rise, { bytes, blocks }: Amount, slopes: Omit<Fit, "shape" | "from">): PhaseGrowth {
   const { process, phase, points, share, isLongEnough } = rise.stretch;
   const { xs } = rise.series;
+  const per = unitOf(phase);
   const hasRate = isLongEnough || rise.fit.shape !== "level";
   const seconds = secondsBetween(process, recentStart(rise), points.at(-1) ?? 0);
   const unitsPerSecond = ((xs.at(-1) ?? 0) - (xs[rise.fit.from] ?? 0)) / seconds;
@@ -23,7 +23,7 @@ export function growthOf(rise: Rise, { bytes, blocks }: Amount, slopes: Omit<Fit
     blocksPerIteration: perIteration(slopes.blockSlope),
     bytesPerSecond: perSecond(slopes.byteSlope),
     blocksPerSecond: perSecond(slopes.blockSlope),
-    ...(phase && ITERATION_OF_KIND[phase.kind]),
+    ...(per && { per }),
   };
 }
 

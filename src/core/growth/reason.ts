@@ -27,7 +27,7 @@ export function reasonFor(facts: Facts): Reason {
   if (evidence.trend === "garbage") return "garbage";
   if (fit.shape === "cycling")
     return rise.bytes < LARGE_SHARE * peakOf(rise) && !risesAgain(rise) ? "freed" : "cycling";
-  if (facts.isFreed && !isHeldInVain(facts)) return "freed";
+  if ((facts.isFreed && !isHeldInVain(facts)) || (rise.bytes || rise.blocks) < 0) return "freed";
   // A comprehension is there to make its value.
   const isValue = evidence.use === "unknown" && stretch.phase?.kind === "comprehension" && facts.isOver;
   if (isValue || (evidence.use === "read" && (stretch.phase ? stretch.hasEnded : facts.isOver))) return "product";

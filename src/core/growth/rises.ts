@@ -109,10 +109,9 @@ function measure(run: Run, cause: Cause, ledger: Ledger, stretch: Stretch): Rise
 }
 
 function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
-  const { process, isLongEnough, phase } = stretch;
   const baseline = baselineOf(cause, stretch);
   // Of a few iterations the first counts too, so that three epochs make three steps.
-  const isFromStart = !isLongEnough && cause.phases.includes(stretch.id) && stretch.xs[0] !== 0;
+  const isFromStart = !stretch.isLongEnough && cause.phases.includes(stretch.id) && stretch.xs[0] !== 0;
   const [points, xs] = isFromStart
     ? [
         [baseline, ...stretch.points],
@@ -124,7 +123,7 @@ function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
     bytes: ledger.levels("bytes", points, baseline),
     blocks: ledger.levels("blocks", points, baseline),
   };
-  const fit = isLongEnough ? fitSeries(series) : fitFewSteps(phase || isImported(process) ? series : NO_SERIES);
+  const fit = fitOver(stretch, series);
   const inAll = (levels: number[], slope: number) => {
     const [last, fitted] = [levels.at(-1) ?? 0, Math.round(slope * lengthOf(stretch))];
     // What a slow first iteration set up, or had in flight, is no part of a steady rise.
@@ -135,7 +134,14 @@ function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
   return { cause, ledger, stretch, baseline, series, fit, ...amount, isReplacing: false };
 }
 
-const NO_SERIES: Series = { xs: [], bytes: [], blocks: [] };
+function fitOver({ process, phase, isLongEnough }: Stretch, series: Series): Fit {
+  const fit = isLongEnough ? fitSeries : fitFewSteps;
+  // A timer's few samples fall anywhere, so their steps mean nothing.
+  if (!isImported(process)) return fit(isLongEnough || phase ? series : { xs: [], bytes: [], blocks: [] });
+  if (series.bytes.some((bytes) => bytes !== 0)) return fit(series);
+  // Some tools count objects and know no sizes.
+  return { ...fit({ ...series, bytes: series.blocks.map((blocks) => blocks * SMALLEST) }), byteSlope: 0 };
+}
 
 /** All that lies under a phase is that phase's doing, even from before it was first seen. */
 function baselineOf(cause: Cause, { id, phase, process, baseline }: Stretch): number {

@@ -64,10 +64,10 @@ export function fitFewSteps(series: Series): Fit {
   const slopes = slopesBetween(series.xs, series.bytes);
   const [last, from] = [slopes.slice(-FEWEST_STEPS), Math.max(0, slopes.length - FEWEST_STEPS)];
   if (last.length === FEWEST_STEPS && areAlike(last)) return { shape: "steady", ...slopesOf(series, from), from };
-  const isRising = last.length > 1 && last.every((slope) => slope > 0);
-  return isRising
-    ? { shape: "uneven", ...slopesOf(series, 1), from: 1 }
-    : { shape: "level", byteSlope: 0, blockSlope: 0, from: 0 };
+  if (last.length === 0 || last.some((slope) => slope <= 0))
+    return { shape: "level", byteSlope: 0, blockSlope: 0, from: 0 };
+  const afterFirst = Math.min(1, slopes.length - 1);
+  return { shape: "uneven", ...slopesOf(series, afterFirst), from: afterFirst };
 }
 
 export function slopesOf(series: Series, from: number): Pick<Fit, "byteSlope" | "blockSlope"> {

@@ -147,7 +147,10 @@ function stretchOver(process: RecordedProcess, phase: Phase, readings: Reading[]
   const counts = boundaries.map(({ count }) => count);
   const reach = boundaries.length < FEWEST_POINTS.atBoundaries ? 0 : TENTH * (last.count - start);
   const isInGap = ({ count }: Reading) => (counts[lowerBound(counts, count - reach)] ?? Infinity) > count + reach;
-  const used = spread(readings.filter((reading) => samples[reading.index]?.at === phase.id || isInGap(reading)));
+  const usable = readings.filter((reading) => samples[reading.index]?.at === phase.id || isInGap(reading));
+  // Calls end when what drove them has returned, and freed what it held. That says less than the calls before it.
+  const isAfterwards = phase.kind === "calls" && endsAt(process, phase, last) && boundaries.length > FEWEST_ITERATIONS;
+  const used = spread(isAfterwards ? usable.filter((reading) => reading !== last) : usable);
   const times = readings.map(({ index }) => timeOf(process, index));
   const iterations = readings.map(({ count }) => count - start);
   return {

@@ -71,8 +71,8 @@ export interface Growth {
 }
 
 export interface PhaseGrowth extends Growth {
-  /** What an iteration is, where it is not a turn of a loop. */
-  per?: "call" | "test";
+  /** A better word than "iteration", if there is one: `call`, `test`, `epoch`. */
+  per?: string;
 }
 
 export interface Finding extends PhaseGrowth {

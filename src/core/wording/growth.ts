@@ -6,14 +6,13 @@ import { formatBytes, formatGain, formatQuantity, formatRate, formatSite } from 
 
 const MEMORY_NAMES = { python: "Python memory", native: "Native memory", device: "Device memory" };
 /** Names of loop variables that read well after "per", as `i` and `number` do not. */
-const UNITS_OF_WORK = "batch chunk episode epoch file fold frame job message page request round step task trial".split(
-  " ",
-);
+const UNITS_OF_WORK = "chunk episode epoch file fold frame job message page request round task trial".split(" ");
 
 /** What a finding's figures do not say. */
 export interface Circumstances {
   process: RecordedProcess;
   phase: Phase | null;
+  isLongEnough: boolean;
   peakBytes: number;
   /** Its parts that have no line: seen only in the process's size, taken on native threads, or freed and kept by malloc. */
   untracedBytes: number;
@@ -33,11 +32,14 @@ export function namePhase(phase: Phase | null, entry: number | null): string {
   return entry === null ? names[phase.kind] : `${names[phase.kind]}, entry ${entry}`;
 }
 
+export function unitOf(phase: Phase | null): string | undefined {
+  if (phase?.kind === "calls") return "call";
+  return phase?.kind === "tests" ? "test" : UNITS_OF_WORK.find((unit) => unit === phase?.variable);
+}
+
 /** `epoch`, `call of export`, `test`, `iteration`. */
 export function nameIteration(phase: Phase | null): string {
-  if (phase?.kind === "calls") return `call of ${phase.function}`;
-  if (phase?.kind === "tests") return "test";
-  return UNITS_OF_WORK.find((unit) => unit === phase?.variable) ?? "iteration";
+  return phase?.kind === "calls" ? `call of ${phase.function}` : (unitOf(phase) ?? "iteration");
 }
 
 /** `app → export → audited`, or null where the line's own function says it all. */
@@ -46,7 +48,7 @@ export function nameCalls({ calls }: Finding): string | null {
   return names.size > 1 ? [...names].join(" → ") : null;
 }
 
-/** The finding's own `explanation`, which is about its holder, comes last. */
+/** The finding's own `explanation`, which is about its holder, follows what the figures show. */
 export function describeGrowth(finding: Finding, circumstances: Circumstances): string {
   const { traced, userSite, relatedSites, pids } = finding;
   const { process, untracedBytes, noStackBytes, fragmentBytes } = circumstances;
@@ -62,14 +64,15 @@ export function describeGrowth(finding: Finding, circumstances: Circumstances): 
     fragmentBytes > 0 &&
       `Of that, ${formatBytes(fragmentBytes)} is freed memory that malloc keeps, as it does when leaked blocks lie scattered through its heap.`,
     calls && `It is reached through ${calls}.`,
-    relatedSites.length > 0 && `That includes ${relatedSites.map(formatSite).join(", ")}, kept by the same holder.`,
     pids.length > 1 && `The figures add up ${formatQuantity(pids.length, "process", "processes")}.`,
     finding.explanation,
+    relatedSites.length > 0 &&
+      `The figures include ${relatedSites.map(formatSite).join(", ")}, which the same holder keeps.`,
   ];
   return sentences.filter(Boolean).join(" ");
 }
 
-function describeReason(finding: Finding, { phase, peakBytes }: Circumstances): string {
+function describeReason(finding: Finding, { phase, peakBytes, isLongEnough }: Circumstances): string {
   const [memory, size] = [MEMORY_NAMES[finding.memory], formatGain(finding)];
   const hasRate = Boolean(finding.bytesPerIteration || finding.bytesPerSecond || finding.blocksPerIteration);
   const figures = hasRate ? `${formatRate(finding, nameIteration(phase))}, ${size} in all` : `${size} in all`;
@@ -107,10 +110,11 @@ function describeReason(finding: Finding, { phase, peakBytes }: Circumstances): 
     case "slight":
       return `${memory} grew by ${size}, which is too little in this run to tell from a cache that warms.`;
     case "freed":
+      if (finding.bytes < -peakBytes) return `${memory} fell by ${formatBytes(-finding.bytes)}.`;
       return `${memory} grew by ${formatBytes(peakBytes)} and was freed again.`;
     case "step":
     case "recompiles":
-      return `${size} was allocated once, and does not grow.`;
+      return isLongEnough ? `${size} was allocated once, and does not grow.` : `${size} was allocated here.`;
   }
 }
 

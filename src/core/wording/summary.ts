@@ -66,14 +66,14 @@ export function describeShortRun(span: Span | undefined, fewest: { iterations: n
     return `The run is too short to tell; let it work for at least ${formatCount(3 * fewest.seconds)} seconds after its start-up, or repeat the suspect code in a loop.`;
   if (iterations >= 2 * fewest.iterations)
     return `${lengthOf(span)} had only ${formatQuantity(snapshots, "snapshot")}, too few to tell; let it run longer, or use the tracer engine, whose snapshots are quick.`;
-  const place = phase.kind === "calls" || phase.kind === "tests" ? "" : ` of ${formatSite(phase)}`;
-  return `${lengthOf(span)}${place} are too few to tell; run at least ${formatCount(Math.max(2 * fewest.iterations, 3 * iterations))}.`;
+  return `${lengthOf(span)} are too few to tell; run at least ${formatCount(Math.max(2 * fewest.iterations, 3 * iterations))}.`;
 }
 
 function lengthOf({ phase, iterations, seconds, snapshots, isImport }: Span): string {
   if (!phase) return isImport ? formatQuantity(snapshots, "snapshot") : formatDuration(seconds);
   if (phase.kind === "calls") return `${formatQuantity(iterations, "call")} of ${phase.function}`;
-  return formatQuantity(iterations, phase.kind === "tests" ? "test" : "iteration");
+  if (phase.kind === "tests") return formatQuantity(iterations, "test");
+  return `${formatQuantity(iterations, "iteration")}${phase.file ? ` of ${formatSite(phase)}` : ""}`;
 }
 
 function placeOf(finding: Finding): string {
