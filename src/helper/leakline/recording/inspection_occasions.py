@@ -8,7 +8,7 @@ from ..heap.budget import room_left
 from ..heap.inspection import FELL_SHORT, inspect_heap
 from ..system.clocks import thread_time
 from ..system.resident import Residue
-from .inspection_pacing import LARGE_HEAP, InspectionPacing, PeakWatch
+from .inspection_pacing import BUSY_ENOUGH, LARGE_HEAP, NEW_GROWTH_OUTSIDE_LOOPS, InspectionPacing, PeakWatch, is_idle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from .records import InspectionRecord
     from .suspects import GrowthTracker
 
-#: A process that uses less of a core than this mostly waits, so a walk costs it nothing.
-_IDLE_SHARE = 0.2
 #: With less, a walk would not get past the modules.
 _LEAST_ROOM = 4 << 20
 
@@ -72,7 +70,7 @@ class Inspector:
     def timer_is_due(self, now: float) -> bool:
         return self._has_lasting_peak(now) or self._pacing.timer_is_due(now)
 
-    def on_timer(self, is_in_phase: bool) -> None:
+    def on_timer(self, is_in_loop: bool) -> None:
         now = self._now()
         if self._has_lasting_peak(now):
             # The level may only have seemed to last, for want of snapshots.
@@ -82,8 +80,8 @@ class Inspector:
             is_due = self._occasion() == "peak"
             self._peaks.listed(self._growth.live_bytes)
         else:
-            needed = self._pacing.growth_for_timer_walk(now, is_in_phase, self._has_been_idle(), room_left())
-            is_due = self._growth_if_above(needed) > 0
+            needed = self._pacing.growth_for_timer_walk(now, is_in_loop, self._has_been_idle(), room_left())
+            is_due = self._growth_if_above(needed) > 0 or (not is_in_loop and self._has_new_growth())
             self._pacing.put_off_timer_walk(now)
         if is_due:
             seconds = self._pacing.begin_timer_walk(now)
@@ -92,12 +90,12 @@ class Inspector:
                 self._pacing.timer_walk_fell_short(seconds)
 
     def _has_lasting_peak(self, now: float) -> bool:
-        return self._peaks.has_lasting_peak(self._growth.live_bytes, self._growth.highest_bytes, now)
+        return self._peaks.has_lasting_peak(self._growth.live_bytes, self._growth.highest_bytes, now, process_time())
 
     def _has_been_idle(self) -> bool:
         """Since the last time of asking."""
         (then, used), self._clocks = self._clocks, (monotonic(), process_time())
-        return self._clocks[1] - used < _IDLE_SHARE * (self._clocks[0] - then)
+        return is_idle(self._clocks[1] - used, self._clocks[0] - then)
 
     def _growth_if_above(self, size: float, since: float = float("-inf")) -> int:
         # Going through the stacks is slow where there are many.
@@ -105,6 +103,11 @@ class Inspector:
             return 0
         growth = self._growth.unexplained_bytes(self._subject().is_import, since)
         return growth if growth >= size else 0
+
+    def _has_new_growth(self) -> bool:
+        growth = self._growth
+        is_possible = process_time() >= BUSY_ENOUGH and growth.live_bytes >= NEW_GROWTH_OUTSIDE_LOOPS
+        return is_possible and growth.unseen_bytes(self._subject().is_import) >= NEW_GROWTH_OUTSIDE_LOOPS
 
     def _occasion(self) -> Occasion:
         growth, is_import = self._growth, self._subject().is_import

@@ -7,16 +7,28 @@ _SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.5, 3.0
 #: Fewer give no verdict, so there would be no leak to explain.
 _FEWEST_ITERATIONS = 3
 _SLIGHT_GROWTH, _NOTABLE_GROWTH, _LARGE_GROWTH = 512, 32 << 10, 4 << 20
+#: A library's calls are seen to be over only when what they filled may be gone, so this much is walked for at once.
+NEW_GROWTH_OUTSIDE_LOOPS = 16 << 20
+#: But not before the program has had this much processor time, beside which a walk is cheap.
+BUSY_ENOUGH = 3.0
 #: Whatever room seems to be left: a batch system may enforce a limit that the process cannot read.
 _ALARMING_GROWTH = 1 << 30
 _ALARMING_SHARE_OF_ROOM = 1 / 8
-#: The age from which a main process is walked on the timer: outside a phase, and in one.
+#: The age from which a main process is walked on the timer: outside a loop, and in one.
 _AGE_IF_IDLE, _AGE_IF_BUSY = (1, 4), (10, 60)
+_IDLE_SHARE = 0.2
 #: Nobody asks what is big in a program that holds less.
 LARGE_HEAP = 64 << 20
-_NEAR_PEAK, _LASTING_SECONDS = 0.9, 2.0
-#: A peak must also last this many times as long as the walks so far took, which bounds their share of the run.
+_NEAR_PEAK = 0.9
+#: The processor time through which a peak must last, or else the time for which the program must be idle at it.
+_LASTING_BUSY, _LASTING_IDLE = 2.0, 0.5
+#: Both grow by this many times what each walk takes, which bounds the walks' share of the run.
 _PATIENCE = 10
+
+
+def is_idle(processor_seconds: float, seconds: float) -> bool:
+    """A process that mostly waits loses nothing by a walk."""
+    return processor_seconds < _IDLE_SHARE * seconds
 
 
 class InspectionPacing:
@@ -30,6 +42,7 @@ class InspectionPacing:
         self._largest_growth = 0
         # A worker is often killed with no warning, and soon.
         self._timer_age = 0.5 if is_worker else 1.0
+        self._routine_age = 0.0
         self._timer_seconds = _SHORTEST_TIMER_WALK
         #: A walk un-shares a forked worker's pages, and workers are many, so theirs needs a better reason.
         self.smallest_growth = _NOTABLE_GROWTH if is_worker else _SLIGHT_GROWTH
@@ -59,22 +72,25 @@ class InspectionPacing:
     def timer_is_due(self, now: float) -> bool:
         return now - self._started >= self._timer_age
 
-    def growth_for_timer_walk(self, now: float, is_in_phase: bool, is_idle: bool, room: int | None) -> float:
+    def growth_for_timer_walk(self, now: float, is_in_loop: bool, was_idle: bool, room: int | None) -> float:
         """The unexplained growth that calls for one. `room` is the memory that the process may still take, if known."""
         age = now - self._started
-        # A busy main process usually gets to its phase's end, unless it is a service or is running out of memory.
-        if self._is_worker or age >= (_AGE_IF_IDLE if is_idle else _AGE_IF_BUSY)[is_in_phase]:
+        if age < self._routine_age:
+            return float("inf")
+        # A busy main process usually gets to its loop's end, unless it is a service or is running out of memory.
+        if self._is_worker or age >= (_AGE_IF_IDLE if was_idle else _AGE_IF_BUSY)[is_in_loop]:
             return _NOTABLE_GROWTH
         alarming = _ALARMING_GROWTH if room is None else min(_ALARMING_GROWTH, room * _ALARMING_SHARE_OF_ROOM)
         return max(_NOTABLE_GROWTH, alarming)
 
     def put_off_timer_walk(self, now: float) -> None:
-        self._timer_age = 1.2 * (now - self._started)
+        age = now - self._started
+        self._timer_age = min(1.2 * age, age + 3600)
 
     def begin_timer_walk(self, now: float) -> float:
         """Gives the seconds that it may take."""
         age = now - self._started
-        self._timer_age = max(self._timer_age, min(2 * age, age + 6 * 3600))
+        self._routine_age = min(2 * age, age + 6 * 3600)
         return max(self._timer_seconds, min(1.0, age / 8))
 
     def timer_walk_fell_short(self, seconds: float) -> None:
@@ -88,19 +104,24 @@ class PeakWatch:
 
     def __init__(self) -> None:
         self._listed_at = 0
-        self._level, self._since = 0, 0.0
-        self._lasting = _LASTING_SECONDS
+        self._level = 0
+        self._since = self._busy_since = self._extra = 0.0
 
-    def has_lasting_peak(self, live: int, highest: int, now: float) -> bool:
+    def has_lasting_peak(self, live: int, highest: int, now: float, busy: float) -> bool:
+        """`busy` is the processor time so far."""
         if not _NEAR_PEAK * self._level <= live <= self._level / _NEAR_PEAK:
-            self._level, self._since = live, now
-        return now - self._since >= self._lasting and live >= max(LARGE_HEAP, 1.5 * self._listed_at, highest / 2)
+            self._level, self._since, self._busy_since = live, now, busy
+        lasted, worked = now - self._since, busy - self._busy_since
+        has_lasted = worked >= _LASTING_BUSY + self._extra or (
+            is_idle(worked, lasted) and lasted >= _LASTING_IDLE + self._extra
+        )
+        return has_lasted and live >= max(LARGE_HEAP, 1.5 * self._listed_at, highest / 2)
 
     def is_near_peak(self, live: int, highest: int) -> bool:
         return live >= max(LARGE_HEAP, self._listed_at, highest / 2)
 
     def walked(self, seconds: float) -> None:
-        self._lasting += _PATIENCE * seconds
+        self._extra += _PATIENCE * seconds
 
     def listed(self, live: int) -> None:
         self._listed_at = max(self._listed_at, live)

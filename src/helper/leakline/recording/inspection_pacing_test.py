@@ -5,8 +5,8 @@ from leakline.recording.inspection_pacing import InspectionPacing, PeakWatch
 MIB = 1 << 20
 
 
-def timer_needs(age, is_in_phase=True, is_idle=False, room=None, is_worker=False):
-    return InspectionPacing(0.0, is_worker).growth_for_timer_walk(age, is_in_phase, is_idle, room)
+def timer_needs(age, is_in_loop=True, is_idle=False, room=None, is_worker=False):
+    return InspectionPacing(0.0, is_worker).growth_for_timer_walk(age, is_in_loop, is_idle, room)
 
 
 @pytest.mark.parametrize(
@@ -20,11 +20,11 @@ def timer_needs(age, is_in_phase=True, is_idle=False, room=None, is_worker=False
         (1000, 0, False),
     ],
 )
-def test_a_young_phase_is_walked_early_only_when_memory_may_run_out(growth, room, walks):
+def test_a_young_loop_is_walked_early_only_when_memory_may_run_out(growth, room, walks):
     assert (growth >= timer_needs(5.0, room=room)) == walks
 
 
-def test_an_old_phase_an_idle_server_and_a_worker_are_walked_for_slow_growth():
+def test_an_old_loop_an_idle_server_and_a_worker_are_walked_for_slow_growth():
     assert max(timer_needs(61.0), timer_needs(5.0, is_idle=True), timer_needs(0.5, is_worker=True)) < MIB
 
 
@@ -40,12 +40,18 @@ def test_many_like_entries_pay_for_few_walks():
 
 def test_a_peak_counts_once_it_has_lasted_and_again_when_it_is_far_higher():
     watch = PeakWatch()
-    assert [watch.has_lasting_peak(size * MIB, size * MIB, now) for now, size in enumerate([100, 200, 205, 205])] == [
-        False,
-        False,
-        False,
-        True,
-    ]
+
+    def lasts(*sizes, start):
+        return [watch.has_lasting_peak(size * MIB, size * MIB, now, now) for now, size in enumerate(sizes, start)]
+
+    assert lasts(100, 200, 205, 205, start=0) == [False, False, False, True]
     watch.listed(205 * MIB)
-    assert not any(watch.has_lasting_peak(250 * MIB, 250 * MIB, now) for now in (10, 20))
-    assert any(watch.has_lasting_peak(400 * MIB, 400 * MIB, now) for now in (30, 40))
+    assert not any(lasts(250, 250, 250, start=10))
+    assert any(lasts(400, 400, 400, start=20))
+
+
+@pytest.mark.parametrize(("busy", "lasts"), [(0.0, True), (0.5, False)])
+def test_an_idle_program_need_not_stay_as_long_at_its_peak(busy, lasts):
+    watch = PeakWatch()
+    watch.has_lasting_peak(100 * MIB, 100 * MIB, 0.0, 0.0)
+    assert watch.has_lasting_peak(100 * MIB, 100 * MIB, 1.0, busy) == lasts

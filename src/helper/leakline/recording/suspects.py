@@ -28,6 +28,10 @@ class _Climb:
         #: The bytes at the last walk.
         self.explained = 0
 
+    @property
+    def is_steady(self) -> bool:
+        return self.highs >= _HIGHS_OF_STEADY_GROWTH
+
     def reach(self, size: int, now: float) -> None:
         self.high, self.rose, self.rose_before = size, now, self.rose
         self.highs += 1
@@ -88,12 +92,17 @@ class GrowthTracker:
         """The steady growth that no walk has seen, of the stacks that have risen twice since a time."""
         climbs = {key: self._climbs[key] for key in self._candidates(is_import)}
         rising = (key for key, climb in climbs.items() if climb.rose_before >= since)
-        steady = sum(self._owed(key) for key in rising if climbs[key].highs >= _HIGHS_OF_STEADY_GROWTH)
+        steady = sum(self._owed(key) for key in rising if climbs[key].is_steady)
         # A recursion makes a new stack at each level, so only the sum is steady.
         steps = {each.rose for each in climbs.values() if each.rose > max(since, self._origin) and not each.explained}
         spread = self.live_bytes - self._whole.explained
         is_spread = min(len(steps), self._whole.highs) >= 2 * _HIGHS_OF_STEADY_GROWTH and spread >= LARGE_STEP
         return max(steady, spread if is_spread else 0)
+
+    def unseen_bytes(self, is_import: Callable[[int], bool]) -> int:
+        """The steady growth of the stacks that no walk has seen at all."""
+        climbs = ((key, self._climbs[key]) for key in self._candidates(is_import))
+        return sum(self._owed(key) for key, climb in climbs if climb.is_steady and not climb.explained)
 
     def mark_explained(self) -> None:
         self._whole.explained = max(self._whole.explained, self.live_bytes)
@@ -114,7 +123,7 @@ class GrowthTracker:
     def _owed(self, key: int) -> int:
         climb = self._climbs[key]
         owed = self.live[key][_BYTES] - max(climb.explained, climb.base[_BYTES])
-        return owed if owed > 0 and (climb.highs >= _HIGHS_OF_STEADY_GROWTH or owed >= LARGE_STEP) else 0
+        return owed if owed > 0 and (climb.is_steady or owed >= LARGE_STEP) else 0
 
     def _suspect(self, key: int) -> Suspect:
         (size, blocks), climb = self.live[key], self._climbs[key]
@@ -122,6 +131,6 @@ class GrowthTracker:
             key,
             size - climb.base[_BYTES],
             blocks - climb.base[_BLOCKS],
-            is_steady=climb.highs >= _HIGHS_OF_STEADY_GROWTH,
+            is_steady=climb.is_steady,
             grew=(climb.began, climb.rose),
         )

@@ -89,7 +89,10 @@ class SourceFacts:
         found = []
         for fields, hops in evidence.routes:
             by_kind: dict[UseKind, dict[Place, None]] = {}
-            for kind, mention in uses_of(hops, sources):
+            mentions = uses_of(hops, sources)
+            if mentions is None:
+                continue
+            for kind, mention in mentions:
                 by_kind.setdefault(kind, {})[graph.place_of(*mention)] = None
             found.append(
                 (fields, [(kind, at) for kind in by_kind for at in list(by_kind[kind])[-_MOST_USES_OF_A_KIND:]])

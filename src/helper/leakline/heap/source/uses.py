@@ -64,11 +64,13 @@ class _Value:
         return self.inner("read").wrapped(position).wrapped()
 
 
-def uses_of(hops: list[Hop], sources: Sources) -> list[tuple[UseKind, Mention]]:
-    """Empty where the path has no variable of the user's."""
+def uses_of(hops: list[Hop], sources: Sources) -> list[tuple[UseKind, Mention]] | None:
+    """Empty where the path has no variable of the user's, and None where their source is not to be had."""
     named = [(at, hop.variable) for at, hop in enumerate(hops) if hop.variable and sources.is_users(hop.variable)]
     if not named:
         return []
+    if not any(sources.mentions_of(variable) for _, variable in named):
+        return None
     flow = _Flow(sources, hops[named[-1][0]])
     for at, variable in named:
         flow.follow(sources.mentions_of(variable), _Value(tuple(hops[at + 1 :])))

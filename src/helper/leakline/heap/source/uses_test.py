@@ -23,7 +23,7 @@ def named(variable):
 def kinds(source, *tail, **others):
     """Of the uses of the global `rows`, whose memory lies at the end of `tail`."""
     hops = [named(Variable("rows", "app.py")), *(tail or [ENTRY])]
-    return " ".join(sorted({kind for kind, _ in uses_of(hops, sources_of(source, **others))}))
+    return " ".join(sorted({kind for kind, _ in uses_of(hops, sources_of(f"rows = None\n{source}", **others))}))
 
 
 @pytest.mark.parametrize(
@@ -106,6 +106,7 @@ def test_lists_the_lines_that_lead_to_a_use():
     ]
 
 
-def test_gives_no_answer_where_a_file_is_too_large_to_parse():
+def test_gives_no_answer_where_a_file_cannot_be_parsed():
+    assert uses_of([named(Variable("rows", "app.py")), ENTRY], sources_of("print(rows")) is None
     with pytest.raises(OverBudget):
         uses_of([named(Variable("rows", "app.py")), ENTRY], sources_of("print(rows)", room=100))
