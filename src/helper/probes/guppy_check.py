@@ -15,7 +15,7 @@ import threading
 sys.path[:1] = [os.path.dirname(os.path.dirname(os.path.abspath(__file__))), *sys.argv[1:2]]
 
 from leakline.heap.budget import Budget  # noqa: E402
-from leakline.heap.guppy_walk import GuppyWalk  # noqa: E402
+from leakline.heap.walking.guppy_walk import GuppyWalk  # noqa: E402
 
 WALK_SECONDS = 5
 

@@ -8,7 +8,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
 
-    from .walk import Walk
+    from .walking.walk import Walk
 
     #: By the name of the type: count, bytes.
     Census = dict[str, tuple[int, int]]

@@ -9,17 +9,17 @@ from time import monotonic
 
 from .budget import Budget, room_left
 from .census import census_of, largest
-from .evidence import Evidence
 from .exclusive import OtherThreadsWaiting
-from .free_lists import set_spare_blocks_apart
+from .explaining.evidence import Evidence
+from .explaining.free_lists import set_spare_blocks_apart
+from .explaining.investigation import Investigation
+from .explaining.matching import SuspectsMet
 from .guppy_modules import load_guppy
-from .imported_code import CodeFilter
-from .investigation import Investigation
-from .matching import SuspectsMet
 from .referents import is_safe_for_other_walkers
 from .source.facts import SourceFacts
 from .survey import Survey, find_user_files
 from .untraced import Untraced
+from .walking.imported_code import CodeFilter
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

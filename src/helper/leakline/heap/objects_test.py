@@ -5,7 +5,7 @@ from unittest import mock
 import pytest
 
 from leakline.heap.attributes import MISSING, attribute
-from leakline.heap.buffers import _blocks_of_deque
+from leakline.heap.explaining.buffers import _blocks_of_deque
 from leakline.heap.frames import frame_locals
 from leakline.heap.limits import limited_stores
 from leakline.heap.links import attributes_of

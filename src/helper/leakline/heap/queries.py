@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from .budget import Budget, room_left
 from .census import census_of
-from .investigation import Investigation
-from .path_fields import PathDescriber
+from .explaining.investigation import Investigation
+from .explaining.path_fields import PathDescriber
 from .paths import PathFinder, entries_of
 from .survey import GARBAGE, MODULE, OWN, Survey, find_user_files
 

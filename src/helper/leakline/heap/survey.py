@@ -13,12 +13,12 @@ from types import BuiltinFunctionType, ModuleType
 
 from .budget import Budget
 from .frames import FRAMES_READABLE, temporary_addresses
-from .frozen import has_frozen, unreached_frozen
-from .guppy_walk import GuppyWalk
 from .hidden_links import CONTEXT_TABLE
 from .objects import file_in, file_of, globals_of, is_a, module_globals, name_of_type
 from .referents import get_referents
-from .walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
+from .walking.frozen import has_frozen, unreached_frozen
+from .walking.guppy_walk import GuppyWalk
+from .walking.walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from typing import Any
 
     from ...recording.records import InspectionFunctions, InspectionPathsSteps
-    from ..evidence import Evidence
+    from ..explaining.evidence import Evidence
     from ..subject import Subject
     from .calls import Place
     from .uses import UseKind

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from .objects import base_named, mro_of, name_of_type, namespace_of
+from ..objects import base_named, mro_of, name_of_type, namespace_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterator
 
-    from .walk import Walk
+    from ..walking.walk import Walk
 
 LONGEST_CHAIN = 2000
 _MOST_TENSORS = 2000

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from _weakref import ref
 
-from .attributes import attribute
-from .limits import is_weakly_keyed_cache
-from .referents import get_referents
+from ..attributes import attribute
+from ..limits import is_weakly_keyed_cache
+from ..referents import get_referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
-    from .survey import Survey
+    from ..survey import Survey
 
 _LONGEST_PATH = 400
 

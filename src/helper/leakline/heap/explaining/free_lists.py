@@ -5,12 +5,12 @@
 
 from __future__ import annotations
 
-from .raw_memory import WORD
+from ..raw_memory import WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..recording.records import InspectionStacks
-    from .subject import Subject
+    from ...recording.records import InspectionStacks
+    from ..subject import Subject
 
 _LONGEST_KEPT, _MOST_KEPT = 20, 2000
 _SMALLEST_BLOCK, _LARGEST_BLOCK = 5 * WORD, (_LONGEST_KEPT + 7) * WORD

@@ -5,17 +5,17 @@ from __future__ import annotations
 from itertools import repeat
 from operator import is_not
 
+from ..objects import is_a, module_globals, type_name
+from ..paths import entries_of
 from .buffers import has_native_fields
 from .graphs import graph_of, is_array_view, is_tensor_view
-from .objects import is_a, module_globals, type_name
-from .paths import entries_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable
 
-    from ..recording.records import InspectionPaths, InspectionPathsSteps
-    from .paths import Path, Step
+    from ...recording.records import InspectionPaths, InspectionPathsSteps
+    from ..paths import Path, Step
 
 
 class PathDescriber:

@@ -5,23 +5,23 @@ from __future__ import annotations
 from bisect import bisect_left
 from itertools import accumulate
 
+from ..paths import PathFinder
+from ..subject import LARGE_STEP
 from .buffers import find_owners
 from .graphs import chained_tensors
 from .largest import LargestHolders
 from .matching import Matcher
 from .newness import Newness
-from .paths import PathFinder
 from .proxies import Proxies
-from .subject import LARGE_STEP
 from .weak_keys import WeakKeys
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .budget import Budget
+    from ..budget import Budget
+    from ..paths import Path
+    from ..subject import Subject, Suspect
+    from ..survey import Survey
     from .matching import Match
-    from .paths import Path
-    from .subject import Subject, Suspect
-    from .survey import Survey
 
 _MOST_KEYS = 2000
 _MOST_PATHS_A_STACK, _MOST_PATHS = 12, 900

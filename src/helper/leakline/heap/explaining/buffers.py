@@ -9,17 +9,17 @@ from __future__ import annotations
 import sys
 from itertools import chain, compress
 
-from .objects import DEQUE, base_named, basic_size, length_of, module_name, mro_of, namespace_of, size_of, sizes_of
-from .raw_memory import READABLE, WORD, words_at
+from ..objects import DEQUE, base_named, basic_size, length_of, module_name, mro_of, namespace_of, size_of, sizes_of
+from ..raw_memory import READABLE, WORD, words_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
-    from .budget import Budget
+    from ..budget import Budget
+    from ..subject import Subject
+    from ..walking.walk import Instances, Walk
     from .matching import Match
-    from .subject import Subject
-    from .walk import Instances, Walk
 
     #: Objects of one type, and how many each stands for.
     Sample = tuple[list[object], float]

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from types import MethodType
 
+from ..objects import basic_size, module_globals
+from ..raw_memory import WORD, words_at
+from ..survey import NATIVE
 from .buffers import has_native_fields
-from .objects import basic_size, module_globals
-from .raw_memory import WORD, words_at
-from .survey import NATIVE
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterator
 
-    from ..engines.engine import Engine
-    from .budget import Budget
-    from .survey import Survey
+    from ...engines.engine import Engine
+    from ..budget import Budget
+    from ..survey import Survey
 
 _FEWEST_THREADS, _BLOCKS_A_THREAD = 8, 10
 _MOST_INSTANCES, _MOST_FIELDS = 2000, 128

@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from ..engines.engine import NO_STACK
-from .links import key_for
+from ...engines.engine import NO_STACK
+from ..links import key_for
+from ..objects import file_of, is_a, is_collection, module_name, type_name
+from ..paths import entries_of
+from ..source.variables import SELF, Hop, variable_of
 from .matching import FAIR_SAMPLE
-from .objects import file_of, is_a, is_collection, module_name, type_name
 from .path_fields import PathDescriber
-from .paths import entries_of
-from .source.variables import SELF, Hop, variable_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from ..recording.records import InspectionPaths, InspectionPathsSteps, InspectionStacks
+    from ...recording.records import InspectionPaths, InspectionPathsSteps, InspectionStacks
+    from ..paths import Path, Step
+    from ..source.variables import Variable
+    from ..subject import Subject
+    from ..survey import Survey
     from .investigation import Investigation
     from .matching import Match
-    from .paths import Path, Step
-    from .source.variables import Variable
-    from .subject import Subject
-    from .survey import Survey
 
 #: A dict with no more keys than this may be a record, whose fields the source names.
 _MOST_FIELDS = 32

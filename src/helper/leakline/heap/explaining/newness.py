@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from ..engines.engine import NO_STACK, PYTHON
+from ...engines.engine import NO_STACK, PYTHON
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterable
 
+    from ..subject import Subject, Suspect
     from .matching import Match
-    from .subject import Subject, Suspect
 
 #: A stack with fewer live blocks made a container or a buffer, and not the entries.
 _FEWEST_NEW_BLOCKS = 3

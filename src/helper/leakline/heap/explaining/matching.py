@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections import Counter
 from itertools import compress, islice
 
-from ..engines.engine import DEVICE, NATIVE, PYTHON
-from .objects import basic_size, header_size, is_a, module_name, name_of_type, size_of
-from .raw_memory import READABLE, WORD, words_at
+from ...engines.engine import DEVICE, NATIVE, PYTHON
+from ..objects import basic_size, header_size, is_a, module_name, name_of_type, size_of
+from ..raw_memory import READABLE, WORD, words_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Sequence
 
-    from .budget import Budget
-    from .subject import Subject, Suspect
-    from .walk import Walk
+    from ..budget import Budget
+    from ..subject import Subject, Suspect
+    from ..walking.walk import Walk
 
 #: A prime, so that a sample does not fall into step with the passes or with a table's rows.
 _MOST_SAMPLES, _MOST_SAMPLES_IN_ALL = 251, 12_000

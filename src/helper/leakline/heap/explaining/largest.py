@@ -9,20 +9,20 @@ from __future__ import annotations
 from bisect import bisect_left
 from itertools import accumulate
 
-from ..engines.engine import PYTHON
+from ...engines.engine import PYTHON
+from ..objects import header_size, sizes_of
+from ..paths import Path
+from ..survey import GARBAGE, NATIVE, OWN
 from .graphs import is_tensor_type, tensor_bytes
-from .objects import header_size, sizes_of
-from .paths import Path
-from .survey import GARBAGE, NATIVE, OWN
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Iterator
 
-    from .paths import PathFinder
-    from .subject import Subject
-    from .survey import Survey
-    from .walk import Walk
+    from ..paths import PathFinder
+    from ..subject import Subject
+    from ..survey import Survey
+    from ..walking.walk import Walk
 
 #: So many of the small objects, and as many of the large ones, which would otherwise crowd them out.
 _SAMPLES, _LARGE_OBJECT = 200, 4096

@@ -9,7 +9,7 @@ from itertools import compress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from .subject import Subject
+    from ..subject import Subject
 
 
 class CodeFilter:

@@ -13,16 +13,16 @@ from operator import is_
 from sys import _getframe
 from types import BuiltinFunctionType, CellType, CodeType, FrameType, FunctionType
 
-from ..system.c_api import python_function
-from .raw_memory import WORD
-from .referents import get_referents
+from ...system.c_api import python_function
+from ..raw_memory import WORD
+from ..referents import get_referents
 from .walk import HUGE_SIZE, Span, Walk
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-    from .budget import Budget
+    from ..budget import Budget
     from .walk import Groups, Instances
 
 #: By `id`. Counting a collection's entries is far quicker than listing them, which touches each one.

@@ -7,7 +7,7 @@ import pytest
 from leakline.heap.budget import Budget
 from leakline.heap.links import LinkNamer
 from leakline.heap.paths import PathSpeller
-from leakline.heap.walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
+from leakline.heap.walking.walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
 
 
 class Plain:

@@ -1,0 +1,1 @@
+"""Follows references from object to object, through `gc` or guppy3."""
