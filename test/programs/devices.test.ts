@@ -82,21 +82,28 @@ describe.skipIf(!torch)("PyTorch", () => {
 });
 
 describe.each([
-  { framework: "jax", name: "gpu:1", cure: /PREALLOCATE=false the pool grows.*ALLOCATOR=platform/ },
-  { framework: "torch", name: "cuda:1", cure: /torch\.cuda\.empty_cache\(\)/ },
-])("the documented replies of $framework on a GPU", ({ framework, name, cure }) => {
+  { stand: "jax", framework: "jax", name: "gpu:1", cure: /PREALLOCATE=false the pool grows.*ALLOCATOR=platform/ },
+  { stand: "cuda", framework: "torch", name: "cuda:1", cure: /torch\.cuda\.empty_cache\(\)/ },
+  { stand: "xpu", framework: "torch", name: "xpu:1", cure: /torch\.xpu\.empty_cache\(\)/ },
+])("the documented replies of $framework on $name", ({ stand, framework, name, cure }) => {
   it("call a large pool over flat live memory no leak, and name the setting that returns it", async () => {
-    const { report } = await run(null, "documented_gpu.py", framework, "flat");
+    const { report } = await run(null, "documented_gpu.py", stand, "flat");
     expect(report.devices).toMatchObject([{ name, framework, peakLiveBytes: 900 * MIB, peakPoolBytes: 6144 * MIB }]);
     expect(report.verdict).toBe("no-leak");
     expect(report.notes.find((note) => note.includes("is no leak"))).toMatch(cure);
   });
 
-  it("show growth that no Python array accounts for as a leak", async () => {
-    const { report } = await run(null, "documented_gpu.py", framework, "growing");
+  it.skipIf(stand === "xpu")("show growth that no Python array accounts for as a leak", async () => {
+    const { report } = await run(null, "documented_gpu.py", stand, "growing");
     expect(leaksOf(report)).toMatchObject([{ memory: "device", userSite: null }]);
     expect((report.leak?.bytesPerIteration ?? 0) / MIB).toBeCloseTo(2, 0);
     expect(report.notes.join()).not.toContain("is no leak");
+  });
+
+  it.skipIf(stand === "xpu")("make an out-of-memory error a death on that device", async () => {
+    const { report } = await profile([join(ROOT, "test/fixtures/devices/documented_gpu.py"), stand, "exhausted"]);
+    expect(report).toMatchObject({ death: "memory-error", deathDetails: { device: name, peakBytes: 900 * MIB } });
+    expect(report.summary).toMatch(/^Died of OutOfMemoryError at documented_gpu.py:\d+, after a peak of 900 MiB on /);
   });
 });
 

@@ -1,4 +1,5 @@
-import { explainHolder, type Suspect } from "../holders/explain";
+import { explainHolder } from "../holders/explain";
+import type { Suspect } from "../holders/suspect";
 import type { ArrayGroup, DeviceSummary } from "../model/device-sample";
 import type { Run } from "../model/run";
 import { type Site, siteKey } from "../model/stacks";

@@ -18,13 +18,13 @@ export function poolNotes(histories: readonly DeviceHistory[]): string[] {
       `On ${history.name}${others}, live memory is not growing and ends at ${formatBytes(live)}, ` +
       `while ${framework === "jax" ? "JAX" : "PyTorch"}'s pool holds ${formatBytes(live + spare)}. ` +
       `The other ${formatBytes(spare)} is kept for reuse, and is no leak.`;
-    return [`${facts} ${framework === "jax" ? jaxCure(history.process.settings) : TORCH_CURE}`];
+    return [`${facts} ${framework === "jax" ? jaxCure(history.process.settings) : torchCure(history.name)}`];
   });
 }
 
-const TORCH_CURE =
-  "torch.cuda.empty_cache() returns it to the device. That helps only other programs, and the allocations that " +
-  "follow are slower until the pool has filled again.";
+const torchCure = (device: string) =>
+  `torch.${device.split(":")[0]}.empty_cache() returns it to the device. That helps only other programs, and the ` +
+  "allocations that follow are slower until the pool has filled again.";
 
 function jaxCure(settings: Record<string, string>): string {
   const platform =

@@ -69,6 +69,8 @@ export interface Crash {
   /** The deepest line of the user's own code. */
   site: Frame | null;
   interpreter: { executable: string; version: string };
+  /** The exception says that memory ran out. */
+  isOutOfMemory?: boolean;
   /** A module was not found, so another interpreter may be the cure. */
   lacksModule: boolean;
 }

@@ -11,6 +11,12 @@ const SIGNALS: Record<number, string> = {
   9: "SIGKILL",
   11: "SIGSEGV",
 };
+/** Windows gives a fault as the exit status. */
+const WINDOWS_FAULTS: Record<number, string> = {
+  3221225477: "STATUS_ACCESS_VIOLATION",
+  3221225725: "STATUS_STACK_OVERFLOW",
+  3221226505: "STATUS_STACK_BUFFER_OVERRUN",
+};
 /** A shell gives its command's signal as a status, with this added. */
 const SHELL_SIGNAL_BASE = 128;
 
@@ -45,7 +51,7 @@ export function failureOf(run: Run, process: RecordedProcess): Failure | null {
 
 function statusOf(time: number, code: number | null, signal: string | undefined): Failure | null {
   if (signal && Object.values(SIGNALS).includes(signal)) return { time, signal };
-  return code ? { time, signal: null } : null;
+  return code ? { time, signal: WINDOWS_FAULTS[code] ?? null } : null;
 }
 
 export function crashOf(run: Run, process: RecordedProcess, failure: Failure | null): Crash | null {
@@ -53,12 +59,27 @@ export function crashOf(run: Run, process: RecordedProcess, failure: Failure | n
   const where = { pid, interpreter: { executable: python.executable, version: python.version } };
   const { uncaught } = ending;
   if (uncaught && uncaught.exception !== "KeyboardInterrupt") {
-    const { exception: type, stack } = uncaught;
+    const { exception: type, stack, exhausted } = uncaught;
     const site = run.stacks.userFrame(stack) ?? null;
-    return { ...where, kind: "exception", type, site, lacksModule: type === "ModuleNotFoundError" };
+    return {
+      ...where,
+      kind: "exception",
+      type,
+      site,
+      isOutOfMemory: exhausted !== null,
+      lacksModule: type === "ModuleNotFoundError",
+    };
   }
   if (!failure?.signal || failure.signal === "SIGKILL") return null;
   return { ...where, kind: "signal", type: failure.signal, site: null, lacksModule: false };
+}
+
+/** Of a program that ended by a signal before its helper could start. */
+export function unrecordedCrashOf({ exit, command, usage }: Run): Crash | null {
+  const type = exit && !exit.cancelled && statusOf(exit.time, exit.code, exit.signal ?? undefined)?.signal;
+  if (!type) return null;
+  const interpreter = { executable: command?.python ?? "", version: "" };
+  return { pid: usage[0]?.pid ?? 0, kind: "signal", type, site: null, interpreter, lacksModule: false };
 }
 
 /** A failure that follows a refused allocation this closely is taken to be its effect. */
@@ -70,6 +91,15 @@ export function fatalRefusalOf({ ending: { refusal, uncaught }, endTime }: Recor
   return refusal && end !== null && (uncaught?.exhausted === "host" || end - refusal.time < REFUSAL_SECONDS)
     ? refusal
     : null;
+}
+
+/** A pool hands its worker's MemoryError to the parent, which then dies of it. This finds where memory ran out. */
+export function exhaustedProcessOf(run: Run, process: RecordedProcess): RecordedProcess {
+  const { uncaught, refusal } = process.ending;
+  if (uncaught?.exhausted !== "host" || refusal) return process;
+  const refusedAt = ({ ending }: RecordedProcess) => ending.refusal?.time ?? Number.POSITIVE_INFINITY;
+  const workers = run.processes.filter((other) => other.host === process.host && refusedAt(other) < uncaught.time);
+  return workers.sort((one, other) => refusedAt(other) - refusedAt(one))[0] ?? process;
 }
 
 export function deathOf(run: Run, process: RecordedProcess, failure: Failure | null): Death | null {

@@ -5,8 +5,8 @@ import type { Finding, Trend } from "../model/report";
 import type { RecordedProcess, Run } from "../model/run";
 import { type Frame, siteKey } from "../model/stacks";
 import { median, sum } from "../statistics";
-import { type Failure, fatalRefusalOf, isMain } from "./crash";
-import type { Levels } from "./levels";
+import { exhaustedProcessOf, type Failure, fatalRefusalOf, isMain } from "./crash";
+import { type Levels, levelsOf } from "./levels";
 import { sitesOf, userFrameOf } from "./sites";
 import { withFrames } from "./stacks";
 
@@ -18,18 +18,22 @@ export type GrowthFinding = Pick<Finding, "trend" | "bytes" | "pids" | "memory">
 
 export function deathDetailsOf(
   run: Run,
-  process: RecordedProcess,
-  levels: Levels | null,
+  dead: RecordedProcess,
   failure: Failure | null,
   findings: GrowthFinding[],
 ): DeathDetails {
-  const { uncaught } = process.ending;
+  const { uncaught } = dead.ending;
+  const process = exhaustedProcessOf(run, dead);
   const onDevice = uncaught?.exhausted === "device";
-  const { device, peakBytes, usual, stacks } = onDevice ? deviceMemory(run, process) : mainMemory(levels);
+  const { device, peakBytes, usual, stacks } = onDevice
+    ? deviceMemory(run, process)
+    : mainMemory(levelsOf(run, process));
   const sites = sitesOf(stacks, peakBytes);
   const isKill = !uncaught?.exhausted && failure?.signal === "SIGKILL";
-  const refusal = isKill || onDevice ? null : fatalRefusalOf(process, failure);
-  const failedAt = uncaught ? run.stacks.userFrame(uncaught.stack) : refusal && userFrameOf(refusal);
+  const ownRefusal = isKill || onDevice ? null : fatalRefusalOf(dead, failure);
+  const refusal = process === dead ? ownRefusal : process.ending.refusal;
+  const failedAt =
+    uncaught && process === dead ? run.stacks.userFrame(uncaught.stack) : refusal && userFrameOf(refusal);
   const site = failedAt ?? sites[0];
   const own = findings.filter(({ pids, memory }) => pids.includes(process.pid) && (!onDevice || memory === "device"));
   return {
@@ -55,7 +59,8 @@ function mainMemory(levels: Levels | null) {
 
 /** The fullest device is taken to be the one that ran out. */
 function deviceMemory(run: Run, process: RecordedProcess) {
-  const [fullest] = historiesOf(process).sort((one, other) => other.peakLive - one.peakLive);
+  const accelerators = historiesOf(process).filter(({ name }) => !name.startsWith("cpu"));
+  const [fullest] = accelerators.sort((one, other) => other.peakLive - one.peakLive);
   const held = fullest?.arraysAtPeak ?? [];
   const device = fullest?.name ?? "device";
   return {

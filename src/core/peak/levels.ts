@@ -1,4 +1,5 @@
 // How much traced main memory a process held over time, and on which stacks.
+import { hasSeparateDeviceMemory } from "../devices/placement";
 import { memoryOfKey, stackOfKey } from "../model/change-log";
 import type { Peak, StackBytes } from "../model/peak";
 import { MEMORY_KINDS, type RecordedProcess, type Run } from "../model/run";
@@ -41,9 +42,9 @@ export function levelsOf(run: Run, process: RecordedProcess): Levels | null {
 }
 
 function snapshotLevels(run: Run, process: RecordedProcess): Level[] {
-  const { changes, samples, devices } = process;
-  const hasAccelerator = devices.some((sample) => sample.devices.some(({ name }) => !name.startsWith("cpu")));
-  const counts = changes.keys.map((key) => !hasAccelerator || MEMORY_KINDS[memoryOfKey(key)] !== "device");
+  const { changes, samples } = process;
+  const isElsewhere = hasSeparateDeviceMemory(process);
+  const counts = changes.keys.map((key) => !isElsewhere || MEMORY_KINDS[memoryOfKey(key)] !== "device");
   function addChanges(after: number, last: number, add: (slot: number, bytes: number) => void): void {
     for (let at = changes.endOf(after), end = changes.endOf(last); at < end; at++) {
       const slot = changes.slots[at] as number;

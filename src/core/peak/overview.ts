@@ -8,7 +8,7 @@ import type { Run } from "../model/run";
 import { sum } from "../statistics";
 import { describeEnding } from "../wording/ending";
 import { explainUntouchedPages, SNAPSHOT_PEAK_NOTE } from "../wording/peak";
-import { crashOf, deathOf, failureOf, isMain } from "./crash";
+import { crashOf, deathOf, failureOf, isMain, unrecordedCrashOf } from "./crash";
 import { deathDetailsOf, type GrowthFinding } from "./death";
 import { highestTogether, type Level, levelsOf } from "./levels";
 import { flameAt, sitesOf } from "./sites";
@@ -43,7 +43,7 @@ export function describePeaks(
     const fate: Fate = {
       peak: peakOf(levels ? [levels.highest] : [], peakBytes, death !== null),
       death,
-      deathDetails: death && deathDetailsOf(run, process, levels, failure, findings),
+      deathDetails: death && deathDetailsOf(run, process, failure, findings),
       crash: crashOf(run, process, failure),
     };
     return { summary, fate, levels, endTime, isMain: isMain(run, process) };
@@ -51,14 +51,14 @@ export function describePeaks(
 
   const traced = lives.flatMap(({ levels, endTime }) => (levels ? [{ levels, endTime }] : []));
   const highest = traced.length === 1 ? traced.map(({ levels }) => levels.highest) : highestTogether(traced);
-  const main = lives.find(({ isMain }) => isMain)?.fate ?? UNKNOWN;
+  const main = lives.find(({ isMain }) => isMain)?.fate ?? { ...UNKNOWN, crash: unrecordedCrashOf(run) };
   const dead = main.death ? main : (lives.find(({ fate }) => fate.death)?.fate ?? main);
   const peak = peakOf(highest, resident.peakBytes, dead.death !== null);
   const stacks = () => highest.flatMap((level) => level.stacks());
   return {
     tree: { ...dead, peak, crash: dead.crash ?? main.crash },
     processes: lives.map(({ summary, fate }) => ({ ...summary, ...fate })),
-    notes: peak?.isNotable ? notesOn(peak) : [],
+    notes: peak ? notesOn(peak) : [],
     flame: () => peak && flameAt(stacks(), peak.bytes),
   };
 }
@@ -78,10 +78,10 @@ function peakOf(levels: Level[], residentBytes: number, died: boolean): Peak | n
 }
 
 function notesOn(peak: Peak): string[] {
-  const { method, bytes, residentBytes } = peak;
+  const { method, bytes, residentBytes, isNotable } = peak;
   const isUntouched = residentBytes !== null && bytes - residentBytes >= NOTABLE_UNTOUCHED_BYTES;
   return [
-    ...(method === "highest-snapshot" ? [SNAPSHOT_PEAK_NOTE] : []),
+    ...(isNotable && method === "highest-snapshot" ? [SNAPSHOT_PEAK_NOTE] : []),
     ...(isUntouched ? [explainUntouchedPages(peak, residentBytes)] : []),
   ];
 }

@@ -4,7 +4,8 @@ import { formatBytes, formatSite } from "./units";
 /** A few words for a title or a status bar: `Killed`, `Died of MemoryError`, `Crashed with NameError`. */
 export function endingTitle({ death, deathDetails, crash }: Fate): string | null {
   if (death && deathDetails) {
-    const error = crash?.kind === "exception" && crash.pid === deathDetails.pid ? crash.type : "a lack of memory";
+    // A parent whose worker has died crashes in its own way, as with BrokenProcessPool.
+    const error = crash?.isOutOfMemory ? crash.type : "a lack of memory";
     if (deathDetails.isWorker) return death === "killed" ? "A worker was killed" : `A worker died of ${error}`;
     return death === "killed" ? "Killed" : `Died of ${error}`;
   }

@@ -222,7 +222,7 @@ def exit_beside_busy_threads():
 
 def other_programs():
     Ledger()
-    shell = subprocess.run(["sh", "-c", "echo one | tr a-z A-Z"], capture_output=True)
+    shell = subprocess.run(["bash", "-c", "/bin/false; echo $(echo one) | tr a-z A-Z"], capture_output=True)
     assert (shell.stdout, shell.stderr, shell.returncode) == (b"ONE\n", b"", 0)
     os.execv("/bin/echo", ["echo", "passed"])
 

@@ -6,7 +6,7 @@ import sys
 import threading
 import tracemalloc
 
-from harness import PYTHON, Ledger, here, run
+from harness import NATIVE, PYTHON, Ledger, here, run
 
 SIZE = sys.getsizeof(bytes(100))
 
@@ -220,6 +220,36 @@ def own_tracemalloc():
     # Tracing leaves one small block of its own on the line in 3.12.
     left_size, left_blocks = ledger.at(FILL)
     assert (size - left_size, blocks - left_blocks) == (500 * SIZE, 500) and left_blocks <= 1
+
+
+def records_of_own_tracemalloc():
+    ledger = Ledger()
+    kept = [None] * 500
+    tracemalloc.start(5)
+    ledger.update()
+    fill(kept)
+    size, blocks = ledger.at(FILL)
+    # Its one record of the traceback is made outside any allocator from 3.14 on.
+    assert 0 <= size - 500 * SIZE < 200 and blocks <= 501 and ledger.at(FILL, NATIVE)[1] <= 1
+    ledger.engine.mute()
+    ours = bytes(100)
+    ledger.engine.unmute()
+    assert tracemalloc.get_object_traceback(ours) is None and tracemalloc.get_object_traceback(kept[0])
+
+
+def very_deep_recursion():
+    # Earlier versions overflow the C stack.
+    if sys.version_info < (3, 11):
+        return
+    ledger = Ledger()
+    kept = [None] * 500
+
+    def down(depth):
+        return 1000 + down(depth - 1) if depth else fill(kept) or 0
+
+    sys.setrecursionlimit(10**6)
+    assert down(200_000) == 200_000_000
+    assert ledger.at(FILL) == (500 * SIZE, 500)
 
 
 def tracemalloc_from_the_start():

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Hashable, Iterator
+    from typing import Hashable, Iterator, Literal
+
+    FrameworkName = Literal["jax", "torch"]
 
 
 class Buffer:
@@ -28,7 +30,9 @@ class Buffer:
 class DeviceUse:
     """One device, in the figures of its allocator where it has one."""
 
-    def __init__(self, name: str, framework: str, live: int, peak: int | None = None, pool: int | None = None) -> None:
+    def __init__(
+        self, name: str, framework: FrameworkName, live: int, peak: int | None = None, pool: int | None = None
+    ) -> None:
         self.name = name
         self.framework = framework
         self.live = live
@@ -37,7 +41,7 @@ class DeviceUse:
 
 
 class Framework:
-    name = ""
+    name: FrameworkName
     #: Whether finding the arrays takes a walk over the whole heap.
     is_costly = False
     #: What such walks may take at the start of a run, beyond their share of its time.

@@ -10,7 +10,10 @@ from .framework import Buffer, DeviceUse, Framework
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any, Hashable
+    from typing import Hashable
+
+    #: Stack, shape, dtype, buffers and bytes.
+    Row = tuple[int, tuple[int, ...], str, int, int]
 
 
 class ArrayGroup:
@@ -109,9 +112,12 @@ class Ledger:
         uses.update((use.name, use) for use in self.framework.allocators())
         return list(uses.values())
 
-    def rows(self, device: str, limit: int) -> list[list[Any]]:
+    def counted_on(self, device: str) -> int:
+        return self._bytes_on.get(device, 0)
+
+    def rows(self, device: str, limit: int) -> list[Row]:
         groups = [group for group in self.groups if group.device == device][:limit]
-        return [[group.stack, group.shape, group.dtype, group.count, group.bytes] for group in groups]
+        return [(group.stack, group.shape, group.dtype, group.count, group.bytes) for group in groups]
 
     def _pace(self, cost: float) -> None:
         now = self._counted_at = monotonic()

@@ -11,13 +11,15 @@ from .torch_tensors import TorchTensors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
-
+    from ..recording.records import DevicesDevices, DevicesRecord
+    from .ledger import Row
     from .recording_parts import RecordingParts
 
 #: The table of arrays is the bulk of a record, so it is short, and written less often as the run goes on.
 MAX_ROWS = 30
 LISTING_SHARE_OF_AGE = 0.05
+#: It is also written when a device's arrays take this much more than in any earlier table, to show their peak.
+NEW_HIGH = 1.02
 
 _IMPORTED_BY = getpid()
 
@@ -30,7 +32,8 @@ class DeviceMonitor:
         self._compilations = CompilationLog(recording)
         self._compilations.listen()
         self._started = self._listing_due = monotonic()
-        self._listed: dict[tuple[str, str], list[list[Any]]] = {}
+        self._listed: dict[tuple[str, str], list[Row]] = {}
+        self._most_listed: dict[tuple[str, str], int] = {}
 
     @property
     def active(self) -> bool:
@@ -40,10 +43,10 @@ class DeviceMonitor:
         """Called often from the helper's thread, to notice a framework before it first compiles."""
         self._compilations.listen()
 
-    def sample(self, last: bool) -> tuple[list[int], dict[str, Any] | None]:
+    def sample(self, last: bool) -> tuple[list[int], DevicesRecord | None]:
         """Changes in device memory, in the fours of `Changes.deltas`, and the fields of a `devices` record."""
         deltas: list[int] = []
-        devices: list[dict[str, Any]] = []
+        devices: list[DevicesDevices] = []
         now = monotonic()
         lists = last or now >= self._listing_due
         for ledger in self._ready():
@@ -100,10 +103,15 @@ class DeviceMonitor:
             f"({type(error).__name__}), so their memory is left out of the device figures."
         )
 
-    def _describe(self, ledger: Ledger, use: DeviceUse, lists: bool) -> dict[str, Any]:
-        fields: dict[str, Any] = dict(vars(use))
-        if lists:
+    def _describe(self, ledger: Ledger, use: DeviceUse, lists: bool) -> DevicesDevices:
+        fields: DevicesDevices = {"name": use.name, "framework": use.framework, "live": use.live}
+        fields["peak"], fields["pool"] = use.peak, use.pool
+        key, counted = (use.framework, use.name), ledger.counted_on(use.name)
+        is_new_high = counted > self._most_listed.get(key, 0) * NEW_HIGH
+        if is_new_high:
+            self._most_listed[key] = counted
+        if lists or is_new_high:
             rows = ledger.rows(use.name, MAX_ROWS)
-            if rows != self._listed.get((use.framework, use.name)):
-                fields["arrays"] = self._listed[use.framework, use.name] = rows
+            if rows != self._listed.get(key):
+                fields["arrays"] = self._listed[key] = rows
         return fields

@@ -1,4 +1,4 @@
-"""PyTorch's live tensors, and the figures of its CUDA allocator."""
+"""PyTorch's live tensors, and the figures of its accelerators' allocators."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
     from .recording_parts import RecordingParts
 
-#: The CUDA allocator hands out multiples of this, and the CPU's aligns to that.
+#: The CUDA and XPU allocators hand out multiples of this, and the CPU's aligns to that.
 CUDA_BLOCK = 512
 CPU_ALIGNMENT = 64
 #: Others have no memory (meta), or would compute a tensor that is asked for its address (lazy, XLA).
@@ -36,9 +36,11 @@ class TorchTensors(Framework):
             self.spare_seconds, self.needs_early_counts = 0.005, False
         self._torch: Any = None
         self._base: Any = None
+        #: Nothing says whether MPS is in use, and asking for its figures would initialise it.
+        self._has_seen_mps = False
 
     def time_share(self) -> float:
-        return 0.002 if self._recording.engine.traces_native and not self._has_cuda() else super().time_share()
+        return 0.002 if self._recording.engine.traces_native and not self._has_gpu() else super().time_share()
 
     def is_ready(self) -> bool:
         if self._torch is None:
@@ -48,7 +50,7 @@ class TorchTensors(Framework):
             self._base = getattr(torch._C, "TensorBase", None) or torch._C._TensorBase
             self._torch = torch
         # A walk over an inherited heap would copy all its pages. Only a worker with a GPU of its own is worth that.
-        return (not self._inherited or self._has_cuda()) and not self._is_tracing()
+        return (not self._inherited or self._has_gpu()) and not self._is_tracing()
 
     def buffers(self) -> Iterator[tuple[object, Buffer]]:
         tensors = _instances_of(self._base)
@@ -63,15 +65,17 @@ class TorchTensors(Framework):
         return iter(found)
 
     def allocators(self) -> list[DeviceUse]:
-        if not self._has_cuda():
-            return []
-        cuda, uses = self._torch.cuda, []
-        for index in range(cuda.device_count()):
-            figures = cuda.memory_stats_as_nested_dict(index)
-            allocated, reserved = figures["allocated_bytes"]["all"], figures["reserved_bytes"]["all"]
-            if reserved["allocated"] or reserved["current"]:
-                name = f"cuda:{index}"
-                uses.append(DeviceUse(name, self.name, allocated["current"], allocated["peak"], reserved["current"]))
+        uses = []
+        for kind, backend in self._caching_backends():
+            for index in range(backend.device_count()):
+                figures = backend.memory_stats_as_nested_dict(index)
+                live, pool = figures["allocated_bytes"]["all"], figures["reserved_bytes"]["all"]
+                if pool["allocated"] or pool["current"]:
+                    uses.append(DeviceUse(f"{kind}:{index}", self.name, live["current"], live["peak"], pool["current"]))
+        mps = vars(self._torch).get("mps")
+        if self._has_seen_mps and mps is not None:
+            live, pool = mps.current_allocated_memory(), mps.driver_allocated_memory()
+            uses.append(DeviceUse("mps:0", self.name, live, pool=pool))
         return uses
 
     def stack_of(self, obj: object) -> int | None:
@@ -84,8 +88,15 @@ class TorchTensors(Framework):
                 buffer = self._read(base)
         return buffer.stack if buffer else None
 
-    def _has_cuda(self) -> bool:
-        return bool(self._torch.cuda.is_initialized())
+    def _caching_backends(self) -> list[tuple[str, Any]]:
+        """Those that the program has initialised, in releases that give their figures."""
+        backends = ((kind, vars(self._torch).get(kind)) for kind in ("cuda", "xpu"))
+        return [
+            pair for pair in backends if hasattr(pair[1], "memory_stats_as_nested_dict") and pair[1].is_initialized()
+        ]
+
+    def _has_gpu(self) -> bool:
+        return self._has_seen_mps or bool(self._caching_backends())
 
     def _is_tracing(self) -> bool:
         """Inside `torch.jit.trace` a question about a shape becomes part of the graph, and can crash the process."""
@@ -118,7 +129,9 @@ class TorchTensors(Framework):
         elif on_host:
             # Memory borrowed from NumPy or a `bytearray` counts where it was made.
             charged = address % CPU_ALIGNMENT == 0 and getattr(storage, "resizable", lambda: True)()
-        elif device.type == "cuda":
+        elif device.type == "mps":
+            self._has_seen_mps = True
+        else:
             size = round_up(size, CUDA_BLOCK)
         stack = stack or engine.stack_of(tensor) or NO_STACK
         name, dtype = str(device), str(base.dtype.__get__(tensor)).replace("torch.", "")
