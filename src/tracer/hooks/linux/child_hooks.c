@@ -1,4 +1,5 @@
 // Only its parent learns how a worker ended, and pools keep that to themselves. So `waitpid` is listened in on.
+#include "../../blocks/shared_blocks.h"
 #include "../../peak/record_text.h"
 
 void *dlsym(void *library, const char *name);
@@ -29,7 +30,7 @@ static void write_failed_child_record(int pid, int status) {
   char characters[256];
   Text text = TEXT_IN(characters);
   // In a program that is not Python, such as a shell, not even the clock has been looked up.
-  if (!current_destination() || !record_begin(&text, "failed-child", system_time())) return;
+  if (!__atomic_load_n(&recording, __ATOMIC_ACQUIRE) || !record_begin(&text, "failed-child", system_time())) return;
   int signal = status & SIGNAL_BITS;
   text_add(&text, ",\"pid\":");
   text_add_number(&text, pid);
