@@ -13,6 +13,7 @@ it.each([
   ["guppy_before_after", "inconclusive", "<__builtin__.weakref objects>", { bytes: 742_400 }],
   ["pympler_logged", "inconclusive", "<bytes objects>", { blocks: 2950 }],
   ["pympler_summary", "leak", "<bytes objects>", { blocksPerIteration: expect.closeTo(1, 2) }],
+  ["objgraph_growth", "leak", expect.stringMatching(/frame|coroutine/), { blocks: 8 }],
   ["pympler_diff", "leak", "<bytes objects>", { blocksPerIteration: expect.closeTo(1, 2) }],
 
   [
