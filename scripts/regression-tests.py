@@ -77,7 +77,8 @@ def compare(python: str, engine: str, modules: list[str], verbose: bool) -> int:
         total += len(alone) - 1
         for name, (outcome, _) in alone.items():
             other, text = recorded.get(name, ("not run", ""))
-            if other != outcome:
+            # After a crash the exit status says so.
+            if other not in (outcome, "not run"):
                 differences += 1
                 print(f"{version} {name}: {outcome} alone, {other} under Leakline", flush=True)
                 print(text if verbose else "", end="", flush=True)

@@ -36,6 +36,11 @@ from unittest import mock
 with mock.patch("builtins.open") as opened, mock.patch("time.monotonic", side_effect=[1, 2]) as clock, mock.patch("os.write") as wrote:
     work()
 print(opened.call_count, clock.call_count, wrote.call_count)`,
+  "a mock of a built-in": `
+from unittest import mock
+with mock.patch("builtins.len", side_effect=KeyError), mock.patch("builtins.sorted", side_effect=KeyError):
+    work()
+print(len(KEPT))`,
   "a signal that it has blocked": `
 import os, signal
 signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
