@@ -177,3 +177,72 @@ describe("there is no leak in", () => {
     expect(reportOn(runOf({ "": steady(2400) }, { memory: 1 })).verdict).toBe("leak");
   });
 });
+
+describe("each long entry to a loop is judged apart", () => {
+  const firstOnly = (bytes: number) => (at: number) => steady(bytes)(Math.min(at, 300));
+  function twoEntries(bytes: number) {
+    const run = runOf({ "app.py:5": firstOnly(bytes) });
+    run.processes[0].samples[29].ended = [0];
+    return reportOn(run);
+  }
+
+  it("so much growth in one that nothing explains leaves the run in doubt", () => {
+    const { verdict, findings, phases, summary } = twoEntries(MIB);
+    expect([verdict, findings[0].trend, findings[0].bytesPerIteration]).toEqual(["inconclusive", "undecided", MIB]);
+    expect(phases.find(({ id }) => id === findings[0].phase)).toMatchObject({
+      name: "loop at app.py:1, entry 1",
+      iterations: 300,
+    });
+    expect(summary).toContain("300 MiB at app.py:5");
+  });
+
+  it("and a little does not", () => expect(twoEntries(100).verdict).toBe("no-leak"));
+});
+
+describe("the rates of two processes", () => {
+  function team(kind: "calls" | "loop", ranks: (number | null)[]) {
+    const run = runOf({ "app.py:5": steady(4000) });
+    const processes = ranks.map((rank, pid) => {
+      const [process] = run.processes;
+      return { ...process, key: `p${pid}`, pid, rank, phases: [{ ...process.phases[0], kind }] };
+    });
+    const { leak, loop } = reportOn({ ...run, processes });
+    return [leak?.bytesPerIteration, loop?.iterations, leak?.bytesPerSecond];
+  }
+
+  it("are for each call of either where they share the requests", () => {
+    expect(team("calls", [null, null])).toEqual([4000, 2000, 80_000]);
+  });
+
+  it("add up where both take part in each step", () => {
+    expect([team("calls", [0, 1]), team("loop", [null, null])]).toEqual(Array(2).fill([8000, 1000, 80_000]));
+  });
+});
+
+it("takes a line that says `# leakline: expected` out of the verdict, and still names it", () => {
+  const run = runOf({ "app.py:5": steady(40_000), "app.py:6": steady(100) });
+  run.files.set("app.py", { path: "app.py", isUser: true, checksum: null, expectedLines: [5] });
+  const { findings, leak, summary } = reportOn(run);
+  expect(findings).toMatchObject([
+    { trend: "leak", userSite: { line: 6 } },
+    { trend: "kept", expected: true },
+  ]);
+  expect([leak?.bytesPerIteration, summary]).toEqual([
+    100,
+    expect.stringContaining("38.1 MiB at app.py:5 is marked as expected"),
+  ]);
+});
+
+it("gives no clean verdict on a recording that failed", () => {
+  const exit = { time: 100, code: 0, signal: null, cancelled: false, failure: "the disk is full" };
+  expect(reportOn({ ...runOf({}), exit })).toMatchObject({ verdict: "inconclusive", complete: false });
+});
+
+it("gives the same findings however the machine's load stretches the clock", () => {
+  const run = runOf({ "app.py:5": steady(400), "app.py:6": (at) => steady(9000)(Math.min(at, 400)) });
+  const outcome = () =>
+    reportOn(run).findings.map(({ id, trend, bytesPerIteration }) => [id, trend, bytesPerIteration]);
+  const quiet = outcome();
+  for (const sample of run.processes[0].samples) sample.time **= 2;
+  expect([quiet.length, outcome()]).toEqual([2, quiet]);
+});

@@ -34,6 +34,7 @@ export function replay(folder: string, name: string): { report: Report; faults: 
   return { report, faults: faultsOf(report, program, fixed ? { expect: "no-leak" } : label) };
 }
 
+/** `program` is the script's name without `.py`. */
 export function faultsOf(report: Report, program: string, label: Label): Fault[] {
   const { verdict, findings, summary } = report;
   if (label.expect === "no-leak")
@@ -47,6 +48,8 @@ export function faultsOf(report: Report, program: string, label: Label): Fault[]
     .slice(0, 3)
     .map(({ heldBy }) => heldBy)
     .join(" ");
+  // tracemalloc sees native memory only in the size of the process.
+  if (report.engine === "tracemalloc" && !leaks[0].traced) return [];
   const holds: Partial<Record<Fault, boolean>> = {
     line: Boolean(userSite?.file.endsWith(`${program}.py`) && label.lines?.includes(userSite.line)),
     rate: low <= rate && rate <= high,

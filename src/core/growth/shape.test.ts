@@ -1,6 +1,6 @@
 import fc from "fast-check";
 import { describe, expect, it } from "vitest";
-import { fitSeries, type Series } from "./shape";
+import { fitFewSteps, fitSeries, type Series } from "./shape";
 
 const check = (property: fc.IPropertyWithHooks<unknown>) => fc.assert(property, { seed: 20, numRuns: 150 });
 
@@ -84,6 +84,26 @@ describe("a leak is found", () => {
         return fitSeries(seriesOf(points, (x) => size * Math.floor((x + 100) / 200))).shape === "steady";
       }),
     );
+  });
+
+  it("in steps that double while the old blocks stay, and not in a table that is resized", () => {
+    check(
+      fc.property(snapshots(100), between(100, 190), (points, first) => {
+        const doublings = (x: number) => Math.floor(Math.log2(1 + (64 * x) / first));
+        const table = seriesOf(points, (x) => 4096 * 2 ** doublings(x));
+        const [kept, freed] = [points.map(({ x }) => doublings(x)), points.map(() => 1)];
+        return (
+          fitSeries({ ...table, blocks: kept }).shape === "steady" &&
+          fitSeries({ ...table, blocks: freed }).shape !== "steady"
+        );
+      }),
+    );
+  });
+
+  it("in three like steps, and not in two, or in three that differ", () => {
+    const shapeOf = (...bytes: number[]) => fitFewSteps({ xs: [...bytes.keys()], bytes, blocks: bytes }).shape;
+    expect([shapeOf(0, 40, 80, 120), shapeOf(0, 900, 940, 980, 1020)]).toEqual(["steady", "steady"]);
+    expect([shapeOf(0, 40, 80), shapeOf(0, 40, 60, 70), shapeOf(0, 40, 80, 80)]).toEqual(["uneven", "uneven", "level"]);
   });
 
   it("in a short run whose snapshots are exact", () => {
@@ -170,6 +190,16 @@ describe("no alarm is raised by", () => {
       fc.property(snapshots(), between(1e5, 1e9), between(20, 600), (points, size, scale) => {
         return shapeOf(points, (x) => size * (1 - Math.exp(-x / scale))) !== "steady";
       }),
+    );
+  });
+
+  it("growth that slows with each doubling of its age, as a table of random keys does", () => {
+    check(
+      fc.property(
+        snapshots(),
+        between(1e5, 1e9),
+        (points, size) => shapeOf(points, (x) => size * Math.log(1 + x)) === "slowing",
+      ),
     );
   });
 

@@ -42,12 +42,16 @@ export function fitSeries(series: Series): Fit {
   const [settled, tail] = [slice(series, warm), slice(series, late)];
   const fit = (shape: Shape, from: number): Fit => ({ shape, ...slopesOf(series, from), from });
   const fall = largestFall(settled.bytes);
-  const hasStopped = hasLevelledOff(settled);
+  // The floor of what swings is level between any two troughs, so there only the troughs tell.
+  const hasStopped = !swingsBack(settled) && hasLevelledOff(settled);
 
   if (!hasStopped) {
-    const isStraight = keepsPace(tail, (slopes) => areAlike(slopes)) && riseOf(tail.bytes) > fall;
+    const isStraight = keepsPace(tail, areAlike) && riseOf(tail.bytes) > fall;
     if (isStraight && jumpsOf(tail).length >= FEWEST_STEPS) return fit("steady", late);
-    const isEven = keepsPace(settled, (slopes) => (slopes.at(-1) as number) >= PACE * (slopes[0] as number));
+    const isEven = keepsPace(
+      settled,
+      (slopes, error) => (slopes.at(-1) as number) + error >= PACE * (slopes[0] as number),
+    );
     if (isEven && !keepsSlowing(series) && !isStrayJumps(settled)) return fit("steady", warm);
     if (doublesAndKeeps(series)) return { shape: "steady", ...meanSlopes(series), from: 0 };
   }
@@ -157,7 +161,7 @@ function jitterOf({ xs, bytes }: Series): number {
 }
 
 /** The envelope climbs in each of its parts, by more than chance would, at slopes that pass the test. */
-function keepsPace(series: Series, test: (slopes: number[]) => boolean): boolean {
+function keepsPace(series: Series, test: (slopes: number[], error: number) => boolean): boolean {
   const { xs, bytes, blocks } = envelopeOf(series);
   const [steps, jitter] = [stepsOf(bytes), jitterOf(series)];
   // The middle step speaks for all, so that one leap cannot make a leak of a creep.
@@ -167,9 +171,10 @@ function keepsPace(series: Series, test: (slopes: number[]) => boolean): boolean
     ? CHANCE * jitter
     : Math.max(CHANCE * jitter * Math.sqrt(series.xs.length), 2 * largestFall(series.bytes));
   if (steps.length < 2 || rise < Math.max(SMALLEST, chance) || steps.some((step) => step <= jitter / 2)) return false;
+  const error = (2 * jitter) / (stepsOf(xs).at(-1) as number);
   // A table's resizing hides the pace in the bytes, and not in the blocks.
   const hasNewBlocks = stepsOf(blocks).every((step) => step >= FEWEST_STEPS);
-  return test(slopesBetween(xs, bytes)) || (hasNewBlocks && test(slopesBetween(xs, blocks)));
+  return test(slopesBetween(xs, bytes), error) || (hasNewBlocks && test(slopesBetween(xs, blocks), 0));
 }
 
 /** Of the floor, between two shares of the way. */

@@ -2,6 +2,7 @@
 import type { Phase } from "../model/phase";
 import type { Finding } from "../model/report";
 import type { RecordedProcess } from "../model/run";
+import { callChain } from "./overview";
 import { formatBytes, formatGain, formatQuantity, formatRate, formatSite } from "./units";
 
 const MEMORY_NAMES = { python: "Python memory", native: "Native memory", device: "Device memory" };
@@ -43,9 +44,12 @@ export function nameIteration(phase: Phase | null): string {
 }
 
 /** `app → export → audited`, or null where the line's own function says it all. */
-export function nameCalls({ calls }: Finding): string | null {
-  const names = new Set(calls.map((call) => call.function).filter((name) => name !== "" && !name.startsWith("<")));
-  return names.size > 1 ? [...names].join(" → ") : null;
+export function nameCalls(finding: Finding): string | null {
+  return (
+    callChain(finding)
+      .map((call) => call.function)
+      .join(" → ") || null
+  );
 }
 
 /** The finding's own `explanation`, which is about its holder, follows what the figures show. */
