@@ -1,10 +1,10 @@
 // Sums the processes' samples into the few hundred points that the panel draws.
+import { hasSeparateDeviceMemory } from "../devices/placement";
 import { groupBy } from "../group-by";
 import type { Cause } from "../growth/causes";
 import type { Conclusion } from "../growth/folding";
 import type { Ledger } from "../growth/ledger";
 import type { GrowthOverview } from "../growth/overview";
-import { usesAccelerator } from "../growth/resident";
 import { hasClock, type Stretch, secondsBetween, timeOf } from "../growth/stretches";
 import { stackOfKey } from "../model/change-log";
 import type { LineSeries, ResidentParts, Timeline } from "../model/charts";
@@ -138,7 +138,7 @@ export class TimelineBuilder {
       });
     const takeIfKnown = (wanted: number[] | null) => wanted && take(wanted);
     const { processes } = this.run;
-    const onCpu = processes.some(usesAccelerator) ? this.zeros() : traced.device;
+    const onCpu = processes.some(hasSeparateDeviceMemory) ? this.zeros() : traced.device;
     const nativeInUse = traced.native.map((bytes, at) => bytes + (onCpu[at] as number));
 
     const mappedFiles = takeIfKnown(this.residentSum(gained("file")));

@@ -45,7 +45,8 @@ function reasonForSteady(facts: Facts): Reason {
   const { stretch, fit, bytes } = rise;
   const orSlight = (reason: Reason) => (matters(bytes, facts) ? reason : "slight");
   const isUseless = evidence.use === "unread" || evidence.use === "pinned";
-  if (!stretch.isLongEnough) return bytes >= LARGE && (!isOver || isUseless) ? "steady" : orSlight("too-few");
+  if (!stretch.isLongEnough)
+    return stretch.phase && bytes >= LARGE && (!isOver || isUseless) ? "steady" : orSlight("too-few");
   if (isOver) {
     if (isUseless ? bytes >= SLIGHT : evidence.use === "library" && bytes >= LARGE) return "steady";
     return evidence.use === "looked-up" && stretch.entry !== null ? "levelled" : orSlight("unexplained");

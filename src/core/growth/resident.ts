@@ -1,4 +1,5 @@
 // What only the size of a process shows: memory that no engine saw, and freed memory that malloc keeps.
+import { hasSeparateDeviceMemory } from "../devices/placement";
 import { ChangeLog, memoryOfKey } from "../model/change-log";
 import { MEMORY_KINDS, type RecordedProcess, type Resident } from "../model/run";
 import { NO_STACK } from "../model/stacks";
@@ -17,14 +18,9 @@ const [UNTRACED, FRAGMENTS] = [causeOf("untraced"), causeOf("fragments")];
 
 export const isResident = (cause: Cause) => cause === UNTRACED || cause === FRAGMENTS;
 
-/** Otherwise its device memory, if any, is ordinary resident memory. */
-export function usesAccelerator(process: RecordedProcess): boolean {
-  return process.devices.some(({ devices }) => devices.some(({ name }) => !name.startsWith("cpu")));
-}
-
 /** The traced memory that lies in the process itself. */
 export function inMainMemory(process: RecordedProcess, traced: Ledger): Ledger {
-  if (!usesAccelerator(process)) return traced;
+  if (!hasSeparateDeviceMemory(process)) return traced;
   const onHost = traced.split((key) => MEMORY_KINDS[memoryOfKey(key)] !== "device").get(true);
   return onHost ?? Ledger.of(process.changes, 0);
 }

@@ -136,8 +136,9 @@ function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
 
 function fitOver({ process, phase, isLongEnough }: Stretch, series: Series): Fit {
   const fit = isLongEnough ? fitSeries : fitFewSteps;
-  // A timer's few samples fall anywhere, so their steps mean nothing.
-  if (!isImported(process)) return fit(isLongEnough || phase ? series : { xs: [], bytes: [], blocks: [] });
+  // A timer's first few samples fall anywhere in the start-up, so their steps mean nothing.
+  const isBlind = !phase && (series.xs.at(-1) ?? 0) < FEWEST_SECONDS;
+  if (!isImported(process)) return fit(isBlind ? { xs: [], bytes: [], blocks: [] } : series);
   if (series.bytes.some((bytes) => bytes !== 0)) return fit(series);
   // Some tools count objects and know no sizes.
   return { ...fit({ ...series, bytes: series.blocks.map((blocks) => blocks * SMALLEST) }), byteSlope: 0 };

@@ -137,7 +137,9 @@ function quartersOf(series: Series): Series[] {
 /** Noise and a sawtooth drop at once, all along. The length of a queue wanders down as it wanders up. */
 function swingsBack(series: Series): boolean {
   const fall = largestFall(series.bytes);
-  return fall > 0 && quartersOf(series).every(({ bytes }) => -Math.min(...stepsOf(bytes)) >= fall / 3);
+  if (fall === 0) return false;
+  const drops = quartersOf(series).map(({ bytes }) => -Math.min(...stepsOf(bytes)));
+  return median(drops) >= fall / 2 && drops.every((drop) => drop > 0);
 }
 
 /** Four points on the underside: the trough of each quarter where it swings, and else the floor at each third. */
@@ -171,7 +173,7 @@ function keepsPace(series: Series, test: (slopes: number[], error: number) => bo
     ? CHANCE * jitter
     : Math.max(CHANCE * jitter * Math.sqrt(series.xs.length), 2 * largestFall(series.bytes));
   if (steps.length < 2 || rise < Math.max(SMALLEST, chance) || steps.some((step) => step <= jitter / 2)) return false;
-  const error = (2 * jitter) / (stepsOf(xs).at(-1) as number);
+  const error = swingsBack(series) ? (2 * jitter) / (stepsOf(xs).at(-1) as number) : 0;
   // A table's resizing hides the pace in the bytes, and not in the blocks.
   const hasNewBlocks = stepsOf(blocks).every((step) => step >= FEWEST_STEPS);
   return test(slopesBetween(xs, bytes), error) || (hasNewBlocks && test(slopesBetween(xs, blocks), 0));

@@ -1,3 +1,4 @@
+import { hasSeparateDeviceMemory } from "../devices/placement";
 import type { PhaseSummary } from "../model/phase";
 import type { Finding, OutOfMemory, PhaseGrowth, Verdict } from "../model/report";
 import type { Run } from "../model/run";
@@ -13,7 +14,6 @@ import {
 } from "../wording/summary";
 import type { Conclusion } from "./folding";
 import { sumGrowth } from "./rates";
-import { usesAccelerator } from "./resident";
 import { LARGE } from "./sizes";
 import { FEWEST_ITERATIONS, FEWEST_SECONDS, isImported, lengthOf, type Stretch, timeOf } from "./stretches";
 
@@ -65,7 +65,7 @@ export function totalLeak(findings: Finding[]): PhaseGrowth | null {
 /** When the host of the largest leak runs out of memory, if what still grows at the end goes on as measured. */
 export function outOfMemoryOf(run: Run, conclusions: Conclusion[]): OutOfMemory | null {
   const leaks = conclusions.filter(({ finding, rises: [{ stretch }], isOver }) => {
-    const isElsewhere = finding.memory === "device" && usesAccelerator(stretch.process);
+    const isElsewhere = finding.memory === "device" && hasSeparateDeviceMemory(stretch.process);
     return finding.trend === "leak" && !isOver && !isElsewhere;
   });
   const stretch = leaks[0]?.rises[0].stretch;
