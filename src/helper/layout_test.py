@@ -1,6 +1,7 @@
 import ast
-from graphlib import TopologicalSorter
 from pathlib import Path
+
+from graphlib import TopologicalSorter
 
 PACKAGE = Path(__file__).parent / "leakline"
 

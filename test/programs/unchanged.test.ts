@@ -37,9 +37,11 @@ with mock.patch("builtins.open") as opened, mock.patch("time.monotonic", side_ef
     work()
 print(opened.call_count, clock.call_count, wrote.call_count)`,
   "a mock of a built-in": `
-from unittest import mock
-with mock.patch("builtins.len", side_effect=KeyError), mock.patch("builtins.sorted", side_effect=KeyError):
-    work()
+import builtins
+originals = builtins.len, builtins.sorted
+builtins.len = builtins.sorted = None
+work()
+builtins.len, builtins.sorted = originals
 print(len(KEPT))`,
   "a signal that it has blocked": `
 import os, signal

@@ -119,7 +119,7 @@ class _LimitWatch:
         self._resident_at_reading, self._reading_due = 0, 0.0
         self._used_at_last_stop: float | None = None
 
-    def check(self, resident: int, now: float) -> dict[str, int] | None:
+    def check(self, resident: int, now: float) -> dict[str, float] | None:
         if self.share is None:
             return None
         limit, used = (self.own_limit, resident) if self.own_limit else self._system_figures(resident, now)
