@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import sys
-from _tracemalloc import _get_object_traceback, _get_traces, get_tracemalloc_memory, is_tracing, start
+from _tracemalloc import _get_object_traceback, _get_traces, get_tracemalloc_memory, is_tracing
 
 from ..heap.exclusive import OtherThreadsWaiting
 from ..heap.untraced import Untraced
@@ -11,6 +11,7 @@ from ..system.c_api import ctypes
 from ..system.resident import Residue
 from .engine import NO_STACK, PYTHON, Changes, Engine
 from .stack_table import StackTable
+from .tracemalloc_guard import start_guarded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -46,7 +47,7 @@ class TracemallocEngine(Engine):
         self._totals: dict[int, tuple[int, int]] | None = {}
 
     def start(self) -> None:
-        start(_FRAME_LIMIT)
+        start_guarded(_FRAME_LIMIT)
 
     def changes(self) -> Changes:
         changes = Changes()
