@@ -21,6 +21,15 @@ it("gives the lines of a large peak, and is quiet about a small one", () => {
   expect(summary(reportWith([], { peak: peakOf(false) }))).not.toContain("join.py");
 });
 
+it("lists only the holders that are large beside the peak", () => {
+  const holder = (path: string, bytes: number) => ({ path, type: "list", bytes, entries: null, definition: null });
+  const rows = [holder("orders", 200 * MIB), holder("linecache.cache", MIB)];
+  const largestHolders = { pid: 1, time: 1, occasion: "peak" as const, isPartial: true, rows };
+  const text = summary(reportWith([], { peak: peakOf(true), largestHolders }));
+  expect(text).toContain("orders  about 200 MiB  list");
+  expect(text).not.toContain("linecache");
+});
+
 it("leads with a crash, and is green only for a program that ended well", () => {
   const green = "\x1b[1;32m";
   const crashed = summary(reportWith([], { crash: { type: "NameError" } as Crash }), true);

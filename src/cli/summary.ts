@@ -7,12 +7,17 @@ import type { Site } from "../core/model/stacks";
 import { mainSiteOf } from "../core/wording/finding-names";
 import { describeLargestHolders } from "../core/wording/holders";
 import {
+  allocatesElsewhere,
   amountOf,
   describeMainPhase,
   growthPerCall,
   handlersOf,
+  holdersWorthShowing,
+  isBareImport,
+  isWorthListing,
   leadingFinding,
   peakLeads,
+  peakLines,
   phaseOf,
   retainedSize,
   trendWord,
@@ -94,11 +99,13 @@ function addOutOfMemory(page: Page, { seconds, limitBytes, source }: OutOfMemory
   page.add(`At this rate it reaches ${limit} in about ${formatDuration(seconds)}.`);
 }
 
-function addPeak(page: Page, { peak, largestHolders }: Report): void {
-  if (peak && peak.sites.length > 0) {
+function addPeak(page: Page, report: Report): void {
+  const { peak } = report;
+  const [lines, largestHolders] = [peakLines(report), holdersWorthShowing(report)];
+  if (peak && lines.length > 0) {
     page.heading(`The peak: ${formatBytes(peak.bytes)}`);
     page.table(
-      firstOf(peak.sites, SHOWN.sites, (site) => [
+      firstOf(lines, SHOWN.sites, (site) => [
         where(site),
         formatBytes(site.bytes),
         formatShare(site.share),
@@ -106,7 +113,7 @@ function addPeak(page: Page, { peak, largestHolders }: Report): void {
       ]),
     );
   }
-  if (!largestHolders || largestHolders.rows.length === 0) return;
+  if (!largestHolders) return;
   page.heading(describeLargestHolders(largestHolders));
   page.table(
     firstOf(largestHolders.rows, SHOWN.holders, ({ path, type, bytes }) => [
@@ -121,7 +128,7 @@ function addFinding(page: Page, finding: Finding, report: Report): void {
   const lead = (label: string) => `  ${label.padEnd(14)}`;
   page.heading(`${placeOf(finding)}  ${formatGrowth(finding)}`);
   page.add(finding.explanation, { lead: "  " });
-  if (finding.sites.some((site) => where(site) !== where(mainSiteOf(finding) ?? site))) {
+  if (allocatesElsewhere(finding)) {
     const rows = firstOf(finding.sites, SHOWN.sites, (site) => [where(site), formatGrowth(site)]);
     page.table(rows, lead("Allocated at"));
   }
@@ -152,11 +159,8 @@ function addHandlers(page: Page, report: Report): void {
   );
 }
 
-/** The table of the peak has the single steps already. */
 function addOtherFindings(page: Page, findings: Finding[], report: Report): void {
-  const others = findings.filter(
-    (finding) => mainSiteOf(finding) && !(finding.trend === "one-off" && peakLeads(report)),
-  );
+  const others = findings.filter((finding) => mainSiteOf(finding) && isWorthListing(finding, report));
   if (others.length === 0) return;
   const isJudged = report.verdict !== "inconclusive" || report.run.command !== null;
   page.heading(isJudged ? "Other memory" : "The largest");
@@ -232,8 +236,7 @@ function firstOf<Item>(items: Item[], most: number, toRow: (item: Item) => strin
 
 function placeOf(finding: Finding): string {
   const site = mainSiteOf(finding);
-  const isImport = site?.file.startsWith("<frozen importlib.");
-  const place = isImport ? "Imports" : site?.file ? where(site) : `Process ${finding.pid}`;
+  const place = isBareImport(finding) ? "Imports" : site?.file ? where(site) : `Process ${finding.pid}`;
   return finding.memory === "python" ? place : `${place} (${finding.memory} memory)`;
 }
 

@@ -15,12 +15,16 @@ import { outcomeTitle } from "../core/wording/comparison-outcome";
 import { mainSiteOf } from "../core/wording/finding-names";
 import { describeLargestHolders } from "../core/wording/holders";
 import {
+  allocatesElsewhere,
   amountOf,
   commandLine,
   describeMainPhase,
   growthPerCall,
   handlersOf,
+  holdersWorthShowing,
+  isWorthListing,
   peakLeads,
+  peakLines,
   phaseOf,
   retainedSize,
   trendWord,
@@ -42,7 +46,7 @@ const SHOWN = { leaks: 10, sites: 10, frames: 30, others: 10, types: 10 };
 export function reportToMarkdown(report: Report, baseline?: { title: string; comparison: Comparison } | null): string {
   const where = siteFormatter(report);
   const leaks = report.findings.filter((finding) => finding.trend === "leak");
-  const others = report.findings.filter((finding) => finding.trend !== "leak");
+  const others = report.findings.filter((finding) => finding.trend !== "leak" && isWorthListing(finding, report));
   const peak = peakSections(report, where);
   return joinBlocks([
     `## ${prose(titleOf(report, baseline?.comparison))}`,
@@ -103,8 +107,10 @@ function titleOf(report: Report, comparison: Comparison | undefined): string {
   return isPlain ? `Memory growth: ${VERDICT_WORDS[report.verdict]}` : outcomeTitle(report, comparison);
 }
 
-function peakSections({ peak, largestHolders: largest }: Report, where: SiteFormatter): string[] {
-  const sites = (peak?.sites ?? [])
+function peakSections(report: Report, where: SiteFormatter): string[] {
+  const { peak } = report;
+  const largest = holdersWorthShowing(report);
+  const sites = peakLines(report)
     .slice(0, SHOWN.sites)
     .map((site) => [
       code(where(site)),
@@ -162,7 +168,7 @@ function leakSection(leak: Finding, number: number, report: Report, where: SiteF
       leak.pids.length > 1 ? `**Processes:** ${leak.pids.length}` : "",
       leak.hint === null ? "" : `**What to do:** ${prose(leak.hint)}`,
     ]),
-    tableOf(["Allocated at", "Growth"], sites),
+    allocatesElsewhere(leak) ? table([["Allocated at", "Growth"], ...sites]) : "",
     stack.length > 1 ? `<details><summary>Call stack, innermost first</summary>\n\n${frames(stack)}\n\n</details>` : "",
   ];
 
@@ -191,7 +197,9 @@ function compilationWarnings(report: Report, where: SiteFormatter): string[] {
 function census(report: Report): string[] {
   const rows = report.census?.rows.slice(0, SHOWN.types) ?? [];
   const cells = rows.map((row) => [code(row.type), formatCount(row.count), formatBytes(row.bytes)]);
-  return report.verdict === "inconclusive" ? [tableOf(["Type", "Objects", "Size"], cells)] : [];
+  return report.verdict === "inconclusive" && !report.crash && !report.death
+    ? [tableOf(["Type", "Objects", "Size"], cells)]
+    : [];
 }
 
 function changes(comparison: Comparison, where: SiteFormatter): string[] {

@@ -55,7 +55,7 @@ function Results({ view, analysis }: { view: PanelView; analysis: Analysis }) {
     report.findings.find(({ id }) => id === state.finding) ??
     report.findings.find(({ trend }) => trend !== "one-off") ??
     null;
-  const axis = axisFor(charts.timeline, state.axis ?? fittingAxis(report, view.baseline?.comparison));
+  const axis = axisFor(charts.timeline, state.axis ?? fittingAxis(analysis, view.baseline?.comparison));
   const atPeak = (
     <>
       <PeakSection analysis={analysis} />

@@ -3,6 +3,7 @@
 import type { Finding, Growth, PhaseGrowth, Report, Trend } from "../core/model/report";
 import type { MemoryKind } from "../core/model/run";
 import { mainSiteOf } from "../core/wording/finding-names";
+import { isBareImport } from "../core/wording/overview";
 import { formatByteChange, formatCountChange, formatQuantity, formatRate, formatSite } from "../core/wording/units";
 
 const TREND_NAMES: Record<Trend, string> = {
@@ -44,6 +45,7 @@ export function trendMeaning({ trend, expected }: Finding): string {
 }
 
 export function findingName(finding: Finding): string {
+  if (isBareImport(finding)) return "Imports";
   const site = mainSiteOf(finding);
   if (site) return formatSite(site);
   return finding.traced ? NO_LINE : "Untraced memory";

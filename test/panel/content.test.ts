@@ -71,6 +71,7 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
     Object.assign(report, { verdict: "no-leak", outOfMemory: null, findings: [{ ...leak, trend: "bounded", holder }] });
     const { page } = await open(viewOf(analysis));
     expect(await texts(page.locator(".verdict dd"))).toEqual([
+      "320 MiB, 88% of it from train.py:25",
       "joblog.Logger.manager.loggerDict keeps at most 8,192 entries, about 8.0 MiB",
       "The workers",
     ]);

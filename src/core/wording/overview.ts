@@ -1,9 +1,11 @@
 // What the panel, the terminal and Markdown put first and leave out, so that all three tell one story.
 import type { LargestHolders, TypeGrowth } from "../model/holder";
+import type { PeakSite } from "../model/peak";
 import type { PhaseSummary } from "../model/phase";
 import type { Finding, Report } from "../model/report";
 import type { Command } from "../model/run";
 import type { Frame } from "../model/stacks";
+import { mainSiteOf } from "./finding-names";
 import {
   baseName,
   formatByteChange,
@@ -13,6 +15,9 @@ import {
   formatQuantity,
   formatSite,
 } from "./units";
+
+/** A line or a holder with less of the peak than this explains nothing. */
+const LEAST_SHARE = 0.02;
 
 /** The finding that the verdict rests on: the largest leak, or the growth that leaves a run in doubt. */
 export function leadingFinding({ verdict, findings }: Report): Finding | null {
@@ -25,6 +30,27 @@ export function peakLeads({ peak, verdict, deathDetails }: Report): boolean {
   return peak?.isNotable === true && (deathDetails ? deathDetails.cause !== "leak" : verdict !== "leak");
 }
 
+/** Imports that no line of the user's asked for, whose own line is deep in importlib. */
+export function isBareImport({ userSite, sites }: Finding): boolean {
+  return !userSite && (sites[0]?.file.startsWith("<frozen importlib.") ?? false);
+}
+
+export function peakLines({ peak }: Report): PeakSite[] {
+  return peak?.sites.filter(({ share }) => share >= LEAST_SHARE) ?? [];
+}
+
+/** All of them if the user asked; otherwise those that are large beside the peak. */
+export function holdersWorthShowing({ largestHolders: largest, peak }: Report): LargestHolders | null {
+  const least = largest?.occasion === "demand" ? 0 : LEAST_SHARE * (peak?.bytes ?? 0);
+  const rows = largest?.rows.filter(({ bytes }) => bytes >= least) ?? [];
+  return largest && rows.length > 0 ? { ...largest, rows } : null;
+}
+
+/** Single steps are in the peak's table already, and beside a crash they only distract. */
+export function isWorthListing({ trend }: Finding, report: Report): boolean {
+  return trend !== "one-off" || !(peakLeads(report) || report.crash);
+}
+
 export function phaseOf({ phase }: Finding, { phases }: Report): PhaseSummary | null {
   return phases.find(({ id }) => id === phase) ?? null;
 }
@@ -35,6 +61,12 @@ export function callChain({ calls }: Finding): Frame[] {
   // A recursion is named once.
   const named = [...new Map(calls.filter(isNamed).map((call) => [call.function, call])).values()];
   return named.length > 1 ? named : [];
+}
+
+/** Whether a table of the lines that allocate would say more than the finding's own line. */
+export function allocatesElsewhere(finding: Finding): boolean {
+  const main = mainSiteOf(finding);
+  return finding.sites.some(({ file, line }) => file !== main?.file || line !== main.line);
 }
 
 /** Those that grow first, then the busiest. A function that was called once, as a thread's target is, is no handler. */

@@ -1,5 +1,6 @@
 import type { Finding } from "../../core/model/report";
 import { siteKey } from "../../core/model/stacks";
+import { allocatesElsewhere } from "../../core/wording/overview";
 import { formatByteChange, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { useShortList } from "../controls/short-list";
@@ -8,9 +9,10 @@ import { formatBlockChange, rateCell, rateHeading } from "../wording";
 import { libraryName } from "./flame-tree";
 
 /** The library lines beneath the user's own. Absent when the user's line is the only one that allocates. */
-export function AllocatingLines({ finding: { sites, userSite } }: { finding: Finding }) {
+export function AllocatingLines({ finding }: { finding: Finding }) {
+  const { sites } = finding;
   const [rows, more] = useShortList(sites, 5, "allocating lines");
-  if (sites.every((site) => userSite && siteKey(site) === siteKey(userSite))) return null;
+  if (!allocatesElsewhere(finding)) return null;
   const rates = rateHeading(sites);
   return (
     <Fold title="Where it is allocated" gist={formatQuantity(sites.length, "line")} nested open>

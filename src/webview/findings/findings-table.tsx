@@ -1,7 +1,7 @@
 import type { Analysis } from "../../core/model/charts";
 import type { Finding } from "../../core/model/report";
 import { mainSiteOf } from "../../core/wording/finding-names";
-import { amountOf, phaseOf } from "../../core/wording/overview";
+import { amountOf, isBareImport, phaseOf } from "../../core/wording/overview";
 import { formatQuantity } from "../../core/wording/units";
 import { useShortList } from "../controls/short-list";
 import { SourceLink } from "../controls/source-link";
@@ -41,7 +41,7 @@ export function FindingsTable({ analysis: { report, charts }, axis, selected }: 
         </thead>
         <tbody>
           {rows.map((finding) => {
-            const site = mainSiteOf(finding);
+            const site = isBareImport(finding) ? null : mainSiteOf(finding);
             const select = () => update({ finding: finding.id });
             const open = () => site && post?.({ type: "openSource", file: site.file, line: site.line });
             const values = charts.findings[finding.id];

@@ -3,7 +3,7 @@ import type { Analysis } from "../../core/model/charts";
 import type { PeakSite } from "../../core/model/peak";
 import type { Report } from "../../core/model/report";
 import { describeLargestHolders } from "../../core/wording/holders";
-import { peakLeads, retainedSize } from "../../core/wording/overview";
+import { holdersWorthShowing, peakLeads, peakLines, retainedSize } from "../../core/wording/overview";
 import { formatBytes, formatQuantity } from "../../core/wording/units";
 import { Fold } from "../controls/fold";
 import { Code } from "../controls/prose";
@@ -16,7 +16,7 @@ import { formatPercent } from "../wording";
 
 export function PeakSection({ analysis: { report, charts } }: { analysis: Analysis }) {
   const { peak } = report;
-  const [sites, more] = useShortList(peak?.sites ?? [], 5, "lines of the peak");
+  const [sites, more] = useShortList(peakLines(report), 5, "lines of the peak");
   if (!peak?.isNotable) return null;
   const when = charts.timeline.timed ? ` at ${formatMoment(peak.time)}` : "";
   const method = peak.method === "highest-snapshot" ? ", the highest snapshot" : "";
@@ -65,7 +65,7 @@ function PeakRow({ site }: { site: PeakSite }) {
 }
 
 export function LargestHolders({ report }: { report: Report }) {
-  const largest = report.largestHolders;
+  const largest = holdersWorthShowing(report);
   const [rows, more] = useShortList(largest?.rows ?? [], 5, "holders");
   const [first] = rows;
   if (!largest || !first) return null;

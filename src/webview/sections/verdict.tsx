@@ -6,7 +6,15 @@ import type { Finding, OutOfMemory, Report } from "../../core/model/report";
 import { siteKey } from "../../core/model/stacks";
 import { outcomeTitle } from "../../core/wording/comparison-outcome";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
-import { callChain, leadingFinding, phaseOf, retainedSize } from "../../core/wording/overview";
+import {
+  callChain,
+  holdersWorthShowing,
+  leadingFinding,
+  peakLeads,
+  peakLines,
+  phaseOf,
+  retainedSize,
+} from "../../core/wording/overview";
 import { formatByteChange, formatBytes, formatDuration, formatQuantity, formatRate } from "../../core/wording/units";
 import { ActionButton } from "../controls/action-button";
 import { Fact } from "../controls/fact";
@@ -14,7 +22,7 @@ import { Icon, type IconName } from "../controls/icon";
 import { Code, Prose } from "../controls/prose";
 import { InFunction, SourceLink } from "../controls/source-link";
 import { CallChain } from "../findings/call-chain";
-import { byteRate, findingName, processesOf } from "../wording";
+import { byteRate, findingName, formatPercent, processesOf } from "../wording";
 
 /** The icon gives the card its colour. */
 const ICONS: Record<Outcome, IconName> = {
@@ -59,13 +67,16 @@ export function Verdict({ report, running, comparison }: VerdictProps) {
       </p>
       <dl class="facts">
         <EndingFacts report={report} />
+        {peakLeads(report) && !report.death && <PeakFact report={report} />}
         {comparison?.summary && (
           <Fact name="Change">
             <Prose text={comparison.summary} />
           </Fact>
         )}
         {leading && <FindingFacts finding={leading} report={report} running={running} />}
-        {report.outOfMemory && !report.death && <RunsOut limit={report.outOfMemory} />}
+        {report.outOfMemory && !report.death && (
+          <RunsOut limit={report.outOfMemory} per={report.leak?.per ?? "iteration"} />
+        )}
         {report.verdict === "no-leak" && <Ceiling findings={report.findings} />}
         {report.bottleneck && !running && (
           <Fact name="Bottleneck">{report.bottleneck === "main" ? "The main process" : "The workers"}</Fact>
@@ -76,7 +87,9 @@ export function Verdict({ report, running, comparison }: VerdictProps) {
   );
 }
 
-function EndingFacts({ report: { crash, deathDetails, largestHolders } }: { report: Report }) {
+function EndingFacts({ report }: { report: Report }) {
+  const { crash, deathDetails } = report;
+  const largestHolders = holdersWorthShowing(report);
   // A kill has no line of its own, so the one that held most stands for it.
   const site = crash?.site ?? deathDetails?.site;
   const largest = deathDetails && largestHolders?.rows[0];
@@ -94,6 +107,20 @@ function EndingFacts({ report: { crash, deathDetails, largestHolders } }: { repo
         </Fact>
       )}
     </>
+  );
+}
+
+function PeakFact({ report }: { report: Report }) {
+  const [largest] = peakLines(report);
+  return (
+    <Fact name="Peak">
+      <b>{formatBytes(report.peak?.bytes ?? 0)}</b>
+      {largest && (
+        <>
+          , {formatPercent(largest.share)} of it from <SourceLink site={largest} />
+        </>
+      )}
+    </Fact>
   );
 }
 
@@ -183,13 +210,13 @@ function Ceiling({ findings }: { findings: Finding[] }) {
   );
 }
 
-function RunsOut({ limit: { seconds, iterations, limitBytes, source } }: { limit: OutOfMemory }) {
+function RunsOut({ limit: { seconds, iterations, limitBytes, source }, per }: { limit: OutOfMemory; per: string }) {
   const limit =
     source === "cgroup"
       ? `the container’s ${formatBytes(limitBytes)} limit`
       : `the machine’s ${formatBytes(limitBytes)}`;
   const time = seconds === null ? null : formatDuration(seconds);
-  const turns = iterations === null ? null : roughIterations(iterations);
+  const turns = iterations === null ? null : roughCount(iterations, per);
   if (!time && !turns) return null;
   return (
     <Fact name="Runs out">
@@ -200,9 +227,9 @@ function RunsOut({ limit: { seconds, iterations, limitBytes, source } }: { limit
 }
 
 /** A forecast does not deserve nine digits. */
-function roughIterations(count: number): string {
+function roughCount(count: number, noun: string): string {
   const rough = Number(count.toPrecision(2));
-  if (rough >= 1e9) return `${formatQuantity(rough / 1e9, "billion", "billion")} iterations`;
-  if (rough >= 1e6) return `${rough / 1e6} million iterations`;
-  return formatQuantity(Math.round(rough), "iteration");
+  if (rough >= 1e9) return `${formatQuantity(rough / 1e9, "billion", "billion")} ${noun}s`;
+  if (rough >= 1e6) return `${rough / 1e6} million ${noun}s`;
+  return formatQuantity(Math.round(rough), noun);
 }

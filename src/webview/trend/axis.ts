@@ -1,8 +1,7 @@
 // Where a run's snapshots lie along the chart.
 import type { Comparison } from "../../core/comparison/changes";
-import type { Timeline } from "../../core/model/charts";
-import type { Report } from "../../core/model/report";
-import { peakLeads } from "../../core/wording/overview";
+import type { Analysis, Timeline } from "../../core/model/charts";
+import { mainPhaseOf, peakLeads } from "../../core/wording/overview";
 import { formatCount, formatDuration } from "../../core/wording/units";
 
 export type AxisKind = "iteration" | "time" | "snapshot";
@@ -17,11 +16,13 @@ export interface Axis {
 
 export const AXIS_NAMES: Record<AxisKind, string> = { iteration: "Iterations", time: "Time", snapshot: "Snapshots" };
 
-/** One phase's iterations cannot show what happened outside it: a spike, a death, or growth in another phase. */
-export function fittingAxis(report: Report, comparison?: Comparison): "iteration" | "time" {
-  const growing = report.findings.filter(({ trend }) => trend === "leak" || trend === "undecided" || trend === "kept");
+/** One phase's iterations cannot show what happened outside it: a spike, a leak in another phase, or later stages. */
+export function fittingAxis({ report, charts }: Analysis, comparison?: Comparison): "iteration" | "time" {
+  const growing = report.findings.filter(({ trend }) => trend === "leak" || trend === "undecided");
   const inSeveralPhases = new Set(growing.map(({ phase }) => phase)).size > 1;
-  return inSeveralPhases || peakLeads(report) || comparison?.loopsDiffer ? "time" : "iteration";
+  const mainEnd = charts.spans.findLast(({ phase }) => phase === mainPhaseOf(report)?.id)?.endTime ?? Infinity;
+  const goesOn = charts.spans.some(({ startTime, endTime }) => startTime >= mainEnd && endTime > 2 * mainEnd);
+  return inSeveralPhases || goesOn || peakLeads(report) || comparison?.loopsDiffer ? "time" : "iteration";
 }
 
 /** How many snapshots a key moves, on an axis whose last index is `last`. */

@@ -1,5 +1,6 @@
 // When each phase ran, beneath a chart by time.
 import type { Analysis } from "../../core/model/charts";
+import type { PhaseSummary } from "../../core/model/phase";
 import type { Finding } from "../../core/model/report";
 import { formatMoment } from "./axis";
 import { phaseRows } from "./phase-rows";
@@ -14,7 +15,7 @@ interface PhaseStripProps {
 }
 
 export function PhaseStrip({ analysis: { report, charts }, end, selected }: PhaseStripProps) {
-  const names = new Map(report.phases.filter(({ kind }) => kind !== "time").map(({ id, name }) => [id, name]));
+  const names = new Map(report.phases.filter(({ kind }) => kind !== "time").map((phase) => [phase.id, labelOf(phase)]));
   const spans = charts.spans.filter(({ phase, startTime }) => names.has(phase) && startTime < end);
   const rows = phaseRows(spans, end, selected?.phase ?? null);
   if (rows.length === 0) return null;
@@ -39,4 +40,9 @@ export function PhaseStrip({ analysis: { report, charts }, end, selected }: Phas
       )}
     </ul>
   );
+}
+
+/** A short bar shows only the start of its label, and a stage is best known by its function. */
+function labelOf({ kind, name, function: holder }: PhaseSummary): string {
+  return kind === "loop" && holder && holder !== "<module>" ? `${holder}: ${name}` : name;
 }
