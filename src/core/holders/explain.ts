@@ -12,8 +12,6 @@ import { inspectionFor } from "./tally";
 import { growingTypes } from "./type-growth";
 import { type Use, useOf } from "./use";
 
-export type { Suspect };
-
 export interface HolderEvidence {
   heldBy: string | null;
   holder: Holder | null;

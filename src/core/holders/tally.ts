@@ -4,6 +4,7 @@ import type { Inspection, RecordedPath, StackContents } from "../model/inspectio
 import { siteKey } from "../model/stacks";
 import { sum } from "../statistics";
 import { gainsEntries, type Holding, mergePaths } from "./containers";
+import { recursionOf } from "./recursion";
 import type { Suspect } from "./suspect";
 
 /** Weights are shares of the growth that the inspection accounts for. */
@@ -23,7 +24,8 @@ export function fellShort({ cutShort }: Inspection): boolean {
 
 /** The one nearest the end of the growth: later, a loop's variables are gone. */
 export function inspectionFor(suspect: Suspect): Inspection | null {
-  const all = suspect.process.inspections;
+  // One from before the phase began knows nothing of it.
+  const all = suspect.process.inspections.filter(({ time }) => suspect.iterationsAt(time) !== 0);
   // A walk that was cut short may list more stacks than a later one, and still know less about each.
   const lastWhole = all.findLastIndex(
     (inspection) => !fellShort(inspection) && inspection.programRunning && weighted(suspect, inspection).length > 0,
@@ -31,6 +33,8 @@ export function inspectionFor(suspect: Suspect): Inspection | null {
   const inspections = all.filter((inspection, index) => !fellShort(inspection) || index > lastWhole);
   const covered = inspections.map((inspection) => sum(weighted(suspect, inspection).map(({ weight }) => weight)));
   const most = covered.reduce((a, b) => Math.max(a, b), 0);
+  // The walk lists no stack whose native memory has no owner, so there its silence is evidence.
+  if (most === 0 && suspect.memory === "python" && !inspections.some(fellShort)) return null;
   let best: Inspection | null = null;
   for (const [index, inspection] of inspections.entries()) {
     if ((covered[index] ?? 0) < most / 2) continue;
@@ -48,16 +52,19 @@ export function tallyOf(suspect: Suspect, inspection: Inspection): Tally {
 
 /** For native memory: the Python objects that the same lines of the user's code leave behind. */
 export function tallyOfSameLines(suspect: Suspect, inspection: Inspection): Tally {
+  return tally(onSameLines(suspect, inspection), suspect, inspection);
+}
+
+function onSameLines(suspect: Suspect, inspection: Inspection): WeightedStack[] {
   const lineOf = (stack: number) => {
     const frame = suspect.run.stacks.userFrame(stack);
     return frame && siteKey(frame);
   };
   const lines = new Set([...suspect.stacks.keys()].map(lineOf));
   lines.delete(undefined);
-  const stacks = [...inspection.stacks]
+  return [...inspection.stacks]
     .filter(([stack]) => lines.has(lineOf(stack)))
     .map(([, contents]) => ({ contents, weight: sum(contents.types.map((row) => row.bytes)) }));
-  return tally(stacks, suspect, inspection);
 }
 
 interface WeightedStack {
@@ -71,7 +78,8 @@ function weighted(suspect: Suspect, inspection: Inspection): WeightedStack[] {
     const weight = suspect.stacks.get(stack)?.bytes ?? 0;
     if (weight > 0) stacks.push({ contents, weight });
   }
-  return stacks;
+  // Each level of a recursion has a stack of its own, and the walk may have met only earlier ones.
+  return stacks.length === 0 && recursionOf(suspect) ? onSameLines(suspect, inspection) : stacks;
 }
 
 function tally(stacks: WeightedStack[], suspect: Suspect, { time, programRunning }: Inspection): Tally {

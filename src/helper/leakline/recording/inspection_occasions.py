@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from .records import InspectionRecord
     from .suspects import GrowthTracker
 
+#: Fewer give no verdict, so there would be no leak to explain.
+_FEWEST_ITERATIONS = 3
+_EVER = float("-inf")
 #: With less, a walk would not get past the modules.
 _LEAST_ROOM = 4 << 20
 
@@ -57,10 +60,12 @@ class Inspector:
         self._growth.restart_window(self._now())
 
     def at_end_of_entry(self, kind: str, iterations: int, seconds: float) -> None:
-        needed = self._pacing.growth_for_entry_walk(kind, iterations, seconds)
-        growth = 0 if needed is None else self._growth_if_above(needed, since=self._now() - seconds)
-        if growth:
-            self._pacing.entry_was_walked(seconds, growth)
+        # What these made is still there when the function around them returns.
+        if kind == "comprehension" or (kind != "frame" and iterations < _FEWEST_ITERATIONS):
+            return
+        since = self._now() - seconds
+        growth = self._growth_if_above(self._pacing.smallest_growth, since)
+        if growth and self._pacing.entry_deserves_one(seconds, growth, self._unseen_growth(since)):
             self._walk(self._occasion(), self._pacing.budget(self._now()))
 
     def at_exit(self) -> None:
@@ -97,17 +102,18 @@ class Inspector:
         (then, used), self._clocks = self._clocks, (monotonic(), process_time())
         return is_idle(self._clocks[1] - used, self._clocks[0] - then)
 
-    def _growth_if_above(self, size: float, since: float = float("-inf")) -> int:
+    def _growth_if_above(self, size: float, since: float = _EVER) -> int:
         # Going through the stacks is slow where there are many.
         if self._growth.live_bytes < size:
             return 0
         growth = self._growth.unexplained_bytes(self._subject().is_import, since)
         return growth if growth >= size else 0
 
+    def _unseen_growth(self, since: float = _EVER) -> int:
+        return self._growth.unseen_bytes(self._subject().is_import, since)
+
     def _has_new_growth(self) -> bool:
-        growth = self._growth
-        is_possible = process_time() >= BUSY_ENOUGH and growth.live_bytes >= NEW_GROWTH_OUTSIDE_LOOPS
-        return is_possible and growth.unseen_bytes(self._subject().is_import) >= NEW_GROWTH_OUTSIDE_LOOPS
+        return process_time() >= BUSY_ENOUGH and self._unseen_growth() >= NEW_GROWTH_OUTSIDE_LOOPS
 
     def _occasion(self) -> Occasion:
         growth, is_import = self._growth, self._subject().is_import

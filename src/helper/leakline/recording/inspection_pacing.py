@@ -4,8 +4,8 @@ from __future__ import annotations
 
 _SHORTEST_WALK, _LONGEST_WALK = 3.0, 30.0
 _SHORTEST_TIMER_WALK, _LONGEST_TIMER_WALK = 0.5, 3.0
-#: Fewer give no verdict, so there would be no leak to explain.
-_FEWEST_ITERATIONS = 3
+#: So many stages of a program get a walk each for their own growth, however brief they are.
+_MOST_STAGES = 8
 _SLIGHT_GROWTH, _NOTABLE_GROWTH, _LARGE_GROWTH = 512, 32 << 10, 4 << 20
 #: A library's calls are seen to be over only when what they filled may be gone, so this much is walked for at once.
 NEW_GROWTH_OUTSIDE_LOOPS = 16 << 20
@@ -38,36 +38,31 @@ class InspectionPacing:
         self._started = now
         self._is_worker = is_worker
         self._longest_entry = 0.0
-        self._long_entries = 0
+        self._stages = 0
         self._largest_growth = 0
         # A worker is often killed with no warning, and soon.
         self._timer_age = 0.5 if is_worker else 1.0
         self._routine_age = 0.0
-        self._timer_seconds = _SHORTEST_TIMER_WALK
+        self._timer_seconds = _SHORTEST_TIMER_WALK if is_worker else 2 * _SHORTEST_TIMER_WALK
         #: A walk un-shares a forked worker's pages, and workers are many, so theirs needs a better reason.
         self.smallest_growth = _NOTABLE_GROWTH if is_worker else _SLIGHT_GROWTH
 
     def budget(self, now: float) -> float:
         return min(_LONGEST_WALK, max(_SHORTEST_WALK, (now - self._started) / 4))
 
-    def growth_for_entry_walk(self, kind: str, iterations: int, seconds: float) -> int | None:
-        """The unexplained growth that calls for a walk as an entry ends. None if no growth would."""
-        if kind == "comprehension" or (kind != "frame" and iterations < _FEWEST_ITERATIONS):
-            # What these made is still there when the function around them returns.
-            return None
-        if self._is_long(seconds):
-            return self.smallest_growth
-        return max(_LARGE_GROWTH, 2 * self._largest_growth)
+    def entry_deserves_one(self, seconds: float, growth: int, unseen: int) -> bool:
+        """`growth` is what the entry left unexplained, and `unseen` the part from stacks that no walk has seen.
 
-    def entry_was_walked(self, seconds: float, growth: int) -> None:
-        self._largest_growth = max(self._largest_growth, growth)
-        if self._is_long(seconds):
+        An answer of yes counts as a walk.
+        """
+        is_long = seconds >= 2 * self._longest_entry and growth >= self.smallest_growth
+        is_large = growth >= max(_LARGE_GROWTH, 2 * self._largest_growth)
+        is_stage = self._stages < _MOST_STAGES and unseen >= _NOTABLE_GROWTH
+        if is_long or is_large or is_stage:
             self._longest_entry = max(self._longest_entry, seconds)
-            self._long_entries += 1
-
-    def _is_long(self, seconds: float) -> bool:
-        """The first few need only be like the longest so far, as a program's stages are."""
-        return seconds >= self._longest_entry * (0.25 if self._long_entries < 3 else 2)
+            self._largest_growth = max(self._largest_growth, growth)
+            self._stages += 1
+        return is_long or is_large or is_stage
 
     def timer_is_due(self, now: float) -> bool:
         return now - self._started >= self._timer_age
@@ -91,7 +86,7 @@ class InspectionPacing:
         """Gives the seconds that it may take."""
         age = now - self._started
         self._routine_age = min(2 * age, age + 6 * 3600)
-        return max(self._timer_seconds, min(1.0, age / 8))
+        return self._timer_seconds
 
     def timer_walk_fell_short(self, seconds: float) -> None:
         """The next waits until the program's age pays for a longer one."""

@@ -28,14 +28,15 @@ def test_an_old_loop_an_idle_server_and_a_worker_are_walked_for_slow_growth():
     assert max(timer_needs(61.0), timer_needs(5.0, is_idle=True), timer_needs(0.5, is_worker=True)) < MIB
 
 
-def test_many_like_entries_pay_for_few_walks():
-    pacing, walks = InspectionPacing(0.0, is_worker=False), 0
-    for _ in range(1000):
-        if pacing.growth_for_entry_walk("loop", 100, 1.0) <= 10 * MIB:
-            pacing.entry_was_walked(1.0, 10 * MIB)
-            walks += 1
-    assert walks == 3
-    assert pacing.growth_for_entry_walk("loop", 3, 1000.0) < MIB
+def test_many_like_entries_pay_for_one_walk_and_a_far_longer_one_for_another():
+    pacing = InspectionPacing(0.0, is_worker=False)
+    assert sum(pacing.entry_deserves_one(1.0, 10 * MIB, unseen=0) for _ in range(1000)) == 1
+    assert pacing.entry_deserves_one(1000.0, 1000, unseen=0)
+
+
+def test_the_first_stages_get_a_walk_each_however_brief():
+    pacing = InspectionPacing(0.0, is_worker=False)
+    assert [pacing.entry_deserves_one(1 / stage, MIB, unseen=MIB) for stage in range(1, 11)].count(True) == 8
 
 
 def test_a_peak_counts_once_it_has_lasted_and_again_when_it_is_far_higher():

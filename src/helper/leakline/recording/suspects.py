@@ -90,19 +90,17 @@ class GrowthTracker:
 
     def unexplained_bytes(self, is_import: Callable[[int], bool], since: float) -> int:
         """The steady growth that no walk has seen, of the stacks that have risen twice since a time."""
-        climbs = {key: self._climbs[key] for key in self._candidates(is_import)}
-        rising = (key for key, climb in climbs.items() if climb.rose_before >= since)
-        steady = sum(self._owed(key) for key in rising if climbs[key].is_steady)
+        steady = sum(map(self._owed, self._rising(is_import, since)))
         # A recursion makes a new stack at each level, so only the sum is steady.
-        steps = {each.rose for each in climbs.values() if each.rose > max(since, self._origin) and not each.explained}
+        climbs = map(self._climbs.__getitem__, self._candidates(is_import))
+        steps = {each.rose for each in climbs if each.rose > max(since, self._origin) and not each.explained}
         spread = self.live_bytes - self._whole.explained
         is_spread = min(len(steps), self._whole.highs) >= 2 * _HIGHS_OF_STEADY_GROWTH and spread >= LARGE_STEP
         return max(steady, spread if is_spread else 0)
 
-    def unseen_bytes(self, is_import: Callable[[int], bool]) -> int:
-        """The steady growth of the stacks that no walk has seen at all."""
-        climbs = ((key, self._climbs[key]) for key in self._candidates(is_import))
-        return sum(self._owed(key) for key, climb in climbs if climb.is_steady and not climb.explained)
+    def unseen_bytes(self, is_import: Callable[[int], bool], since: float) -> int:
+        """The part of that which comes from stacks that no walk has seen at all."""
+        return sum(self._owed(key) for key in self._rising(is_import, since) if not self._climbs[key].explained)
 
     def mark_explained(self) -> None:
         self._whole.explained = max(self._whole.explained, self.live_bytes)
@@ -114,6 +112,10 @@ class GrowthTracker:
 
     def _candidates(self, is_import: Callable[[int], bool]) -> list[int]:
         return [key for key, climb in self._climbs.items() if not is_import(key // 4) or self._spans_window(climb)]
+
+    def _rising(self, is_import: Callable[[int], bool], since: float) -> list[int]:
+        rising = (key for key, climb in self._climbs.items() if climb.is_steady and climb.rose_before >= since)
+        return [key for key in rising if not is_import(key // 4) or self._spans_window(self._climbs[key])]
 
     def _spans_window(self, climb: _Climb) -> bool:
         """An import grows steadily too, and is a leak only if it goes on through most of a phase."""

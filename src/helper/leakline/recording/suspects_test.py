@@ -28,11 +28,11 @@ def test_temporaries_and_single_steps_call_for_no_walk():
 
 def test_growth_calls_for_one_walk_and_then_only_for_what_comes_after():
     growth = tracker_of(*[{1: 100}] * 5)
-    assert unexplained(growth) == growth.unseen_bytes(is_import) == 500
+    assert unexplained(growth) == growth.unseen_bytes(is_import, 0) == 500
     growth.mark_explained()
     assert unexplained(growth) == 0
     growth.add([1, 0, 100, 1], 6)
-    assert (unexplained(growth), growth.unseen_bytes(is_import)) == (100, 0)
+    assert (unexplained(growth), growth.unseen_bytes(is_import, 0)) == (100, 0)
 
 
 def test_an_earlier_phase_is_still_explained_by_a_later_walk():
