@@ -107,6 +107,12 @@ describe.each([
   });
 });
 
+it.runIf(process.platform === "linux")("counts the documented replies of MPS once, with their pool", async () => {
+  const { report } = await run(null, "documented_gpu.py", "mps", "growing");
+  expect(report.devices).toMatchObject([{ name: "mps:0", peakPoolBytes: 6144 * MIB }]);
+  expect(leaksOf(report)).toMatchObject([{ memory: "device" }]);
+});
+
 it("neither imports nor initialises a framework, and outlives one that it cannot read", async () => {
   const folder = scratch({
     "main.py": [

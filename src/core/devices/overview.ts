@@ -9,8 +9,6 @@ import { poolNotes } from "./pool-notes";
 
 const MAX_CHART_POINTS = 300;
 
-export type { Compilations, DeviceChart, DeviceSummary };
-
 export interface DeviceOverview {
   devices: DeviceSummary[];
   compilations: Compilations[];

@@ -32,6 +32,8 @@ export const MemoryKillsRecord = v.object({ type: v.literal("memory-kills"), cou
 
 export type EndingRecord = v.InferOutput<(typeof ENDING_RECORDS)[number]>;
 
+const SAME_FAILURE_SECONDS = 0.01;
+
 export function addToEnding(ending: RecordedEnding, record: EndingRecord, context: RecordContext): void {
   const time = context.time(record.t);
   switch (record.type) {
@@ -41,6 +43,8 @@ export function addToEnding(ending: RecordedEnding, record: EndingRecord, contex
       break;
     }
     case "refusal":
+      // Once memory has run out, Python is also refused the little that it needs to raise the error.
+      if (ending.refusal && time - ending.refusal.time < SAME_FAILURE_SECONDS) break;
       ending.refusal = { time, bytes: record.bytes, frames: toStacks(record, context)[0]?.frames ?? [] };
       break;
     case "failed-child": {
