@@ -5,7 +5,7 @@ import { join } from "node:path";
 import type { Exit } from "../../core/model/run";
 import { encodeRecords, type RunRecord } from "../../formats/run-file/records";
 import type { Spool } from "../processes/spool";
-import { reasonFor, reasonForCode } from "./file-errors";
+import { errorCode, reasonFor, reasonForCode } from "./file-errors";
 import { RunFileCopy } from "./run-file-copy";
 import { cannotWrite, reserveRunFile } from "./run-file-writer";
 
@@ -63,7 +63,7 @@ export class Journal {
       this.ownBytes += bytes.length;
       this.writeFault = null;
     } catch (error) {
-      this.writeFault = reasonFor(error);
+      this.writeFault = journalFault(errorCode(error)) ?? reasonFor(error);
     }
   }
 
@@ -105,7 +105,7 @@ export class Journal {
   private lostRecords(): string | null {
     const [first] = this.spool.failures();
     if (!first) return this.writeFault;
-    return reasonForCode(first.code) ?? `Leakline's helper met ${first.code} in process ${first.pid}`;
+    return journalFault(first.code) ?? `Leakline's helper met ${first.code} in process ${first.pid}`;
   }
 
   private updateCopy(last: boolean): void {
@@ -128,4 +128,10 @@ export class Journal {
       return null;
     }
   }
+}
+
+/** The disk that is full may not be the run file's. */
+function journalFault(code: string | undefined): string | undefined {
+  const reason = reasonForCode(code);
+  return code === "ENOSPC" || code === "EDQUOT" ? `${reason} (${tmpdir()})` : reason;
 }

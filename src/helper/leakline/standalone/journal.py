@@ -12,7 +12,7 @@ from typing import Any, Callable
 
 from . import run_file
 from .run_file_copy import RunFileCopy
-from .spool import Spool
+from .spool import Spool, describe_fault
 from .user_error import UserError
 
 #: While nothing is written. A cluster's file system pays for every look.
@@ -61,7 +61,7 @@ class Journal:
                 self._own_bytes += written
                 self._write_fault = None
         except OSError as error:
-            self._write_fault = error.strerror
+            self._write_fault = describe_fault(error.errno or 0)
 
     def poll(self) -> None:
         """Brings the run file up to date, and tells of any new fault."""

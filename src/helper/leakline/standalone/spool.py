@@ -11,6 +11,12 @@ import uuid
 from pathlib import Path
 
 
+def describe_fault(number: int) -> str:
+    """For the errno of a write to the spool. The disk that is full may not be the run file's."""
+    is_full = errno.errorcode.get(number) in ("ENOSPC", "EDQUOT")
+    return os.strerror(number) + (f" ({tempfile.gettempdir()})" if is_full else "")
+
+
 class Spool:
     def __init__(self) -> None:
         self.folder = Path(tempfile.mkdtemp(prefix="leakline-"), uuid.uuid4().hex)
@@ -29,7 +35,7 @@ class Spool:
         for mark in self.folder.glob("*.*.failure"):
             pid, code, _ = mark.name.split(".", 2)
             number = getattr(errno, code, None)
-            return os.strerror(number) if number else f"Leakline's helper met {code} in process {pid}"
+            return describe_fault(number) if number else f"Leakline's helper met {code} in process {pid}"
         return None
 
     def close(self) -> None:
