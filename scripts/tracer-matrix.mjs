@@ -57,7 +57,12 @@ function underWine(folder) {
   if (existsSync(join(folder, "Lib"))) rmSync(join(folder, "lib"), { recursive: true, force: true });
   // NumPy needs functions that only Microsoft's C runtime has, and a crash must not wait in a debugger.
   const overrides = "ucrtbase=n,b;winedbg.exe=d";
-  const env = { WINEDEBUG: "-all", WINEPATH: join(folder, "Library/bin"), WINEDLLOVERRIDES: overrides, LC_ALL: "C.UTF-8" };
+  const env = {
+    WINEDEBUG: "-all",
+    WINEPATH: join(folder, "Library/bin"),
+    WINEDLLOVERRIDES: overrides,
+    LC_ALL: "C.UTF-8",
+  };
   return { command: ["wine", join(folder, "python.exe")], env, scenarioFiles: ["python_scenarios.py"] };
 }
 
@@ -81,7 +86,11 @@ function recordsAProgram({ command: [file, ...flags], env }, engine) {
     const report = JSON.parse(execFileSync(process.execPath, reportArgs, { encoding: "utf8" }));
     const leaks = report.findings
       .filter(({ trend }) => trend === "leak")
-      .map(({ userSite, heldBy, phase }) => [userSite.line, heldBy, report.phases.find(({ id }) => id === phase)?.iterations]);
+      .map(({ userSite, heldBy, phase }) => [
+        userSite.line,
+        heldBy,
+        report.phases.find(({ id }) => id === phase)?.iterations,
+      ]);
     assert.deepEqual([report.engine, report.verdict, report.complete], [engine, "leak", true]);
     assert.deepEqual(leaks, [
       [10, "kept[…]", 600],
@@ -128,6 +137,9 @@ async function testInterpreter(name, pattern) {
   console.log(`${name}: ${passed} of ${tests.length} passed`);
 }
 
-const { values, positionals } = parseArgs({ options: { only: { type: "string", default: "" } }, allowPositionals: true });
+const { values, positionals } = parseArgs({
+  options: { only: { type: "string", default: "" } },
+  allowPositionals: true,
+});
 const names = positionals.length > 0 ? positionals : [...LINUX, ...Object.keys(OTHERS)];
 for (const name of names) await testInterpreter(name, new RegExp(values.only));

@@ -1,10 +1,6 @@
 import { type Command, Option } from "commander";
 import type { VariantResult } from "../core/comparison/variant-table";
-
-export interface TableOptions {
-  json?: boolean;
-  markdown?: boolean;
-}
+import type { TableOptions } from "./comparison-table";
 
 export function addCompareCommand(program: Command): void {
   const command = program

@@ -3,8 +3,12 @@ import { mainSiteOf } from "../core/wording/finding-names";
 import { formatSite } from "../core/wording/units";
 import { variantsToMarkdown } from "../formats/markdown";
 import { withoutControls } from "../formats/plain-text";
-import type { TableOptions } from "./compare";
 import { printJson, write } from "./terminal";
+
+export interface TableOptions {
+  json?: boolean;
+  markdown?: boolean;
+}
 
 /** The name and the verdict are words; the other columns are figures. */
 const WORD_COLUMNS = 2;

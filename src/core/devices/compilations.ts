@@ -1,8 +1,7 @@
-import type { CompilationCount } from "../model/device-sample";
+import type { CompilationCount, Compilations } from "../model/device-sample";
 import type { RecordedProcess, Run } from "../model/run";
 import { type Site, siteKey } from "../model/stacks";
 import { formatCount, formatDuration, formatQuantity } from "../wording/units";
-import type { Compilations } from "./overview";
 
 /** Fewer iterations cannot tell a warm-up from a habit. */
 const MIN_ITERATIONS = 4;

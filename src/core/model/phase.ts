@@ -4,6 +4,9 @@ import type { Site } from "./stacks";
 export const PHASE_KINDS = ["loop", "comprehension", "calls", "tests"] as const;
 export type PhaseKind = (typeof PHASE_KINDS)[number];
 
+/** Two steps are a coincidence, and three a pattern. A phase with fewer gets no verdict, and so no heap walk. */
+export const FEWEST_STEPS = 3;
+
 /** Something that repeats in one process. `line` to `endLine` is the loop's statement, or the function's `def`. */
 export interface Phase extends Site {
   id: number;

@@ -1,7 +1,7 @@
 // Linux's /proc, as proc(5) describes it.
 import { readdirSync, readFileSync } from "node:fs";
 import { readFile } from "node:fs/promises";
-import type { ProcessEntry, ProcessTable, Reading, SharedPages } from "./process-table";
+import type { ProcessEntry, ProcessTable, Reading, SharedPages } from "./process-readings";
 
 /** USER_HZ, which is 100 on every architecture that Node runs on. */
 const TICKS_PER_SECOND = 100;

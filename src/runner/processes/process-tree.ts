@@ -1,4 +1,4 @@
-import type { ProcessEntry, ProcessTable } from "./process-table";
+import type { ProcessEntry, ProcessTable } from "./process-readings";
 
 /** The program and its descendants. A member stays one when its parent dies or it changes session. */
 export class ProcessTree {

@@ -1,7 +1,7 @@
 // macOS and the BSDs, through `ps`. It knows nothing of shared pages or of waiting for a core.
 import { execFile } from "node:child_process";
 import { baseName } from "../../core/wording/units";
-import type { ProcessEntry, ProcessTable, Reading } from "./process-table";
+import type { ProcessEntry, ProcessTable, Reading } from "./process-readings";
 
 const COLUMNS = ["pid", "ppid", "state", "rss", "time", "lstart", "comm"];
 const ROW = /^\s*(\d+)\s+(\d+)\s+(\S+)\s+(\d+)\s+(\S+)\s+(\w+\s+\w+\s+\d+\s+[\d:]+\s+\d+)\s+(.*)$/;

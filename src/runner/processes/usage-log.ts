@@ -1,5 +1,5 @@
 import type { RunRecord } from "../../formats/run-file/records";
-import type { ProcessEntry, Reading, SharedPages } from "./process-table";
+import type { ProcessEntry, Reading, SharedPages } from "./process-readings";
 
 export type Observation = ProcessEntry & Reading & Partial<SharedPages>;
 type UsageRecord = Extract<RunRecord, { type: "usage" }>;

@@ -3,7 +3,7 @@ import { hostname } from "node:os";
 import { setImmediate } from "node:timers/promises";
 import type { RunRecord } from "../../formats/run-file/records";
 import { now } from "../store/run-file-writer";
-import type { ProcessEntry, ProcessTable, SharedPages } from "./process-table";
+import type { ProcessEntry, ProcessTable, SharedPages } from "./process-readings";
 import type { ProcessTree } from "./process-tree";
 import { type Observation, UsageLog } from "./usage-log";
 

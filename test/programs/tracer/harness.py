@@ -6,7 +6,7 @@ from collections import Counter
 
 sys.path.insert(0, os.path.abspath(sys.argv[1]))
 
-from leakline.engines.engine import NATIVE, PYTHON
+from leakline.constants import NATIVE, PYTHON
 from leakline.engines.stack_table import StackTable
 from leakline.engines.tracemalloc_engine import TracemallocEngine
 from leakline.engines.tracer_engine import TracerEngine

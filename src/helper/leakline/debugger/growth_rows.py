@@ -5,7 +5,7 @@ from __future__ import annotations
 from functools import partial
 from os.path import basename
 
-from ..engines.engine import DEVICE, NATIVE
+from ..constants import DEVICE, NATIVE
 from ..source.source_outline import text_at
 from .nodes import note
 

@@ -28,16 +28,14 @@ class CompilationLog:
         # A log that came with a fork, or whose recording has ended, is read by nobody.
         listeners[:] = [*(listener for listener in listeners if type(listener) is not CompilationLog), self]
 
-    def take(self) -> list[list[Any]]:
+    def take(self) -> list[tuple[int, str, int, float]]:
         """Since the last call: stack, function name, count, seconds."""
-        totals: dict[tuple[int, str], list[Any]] = {}
+        totals: dict[tuple[int, str], list[float]] = {}
         for _ in range(len(self._pending)):
             frames, name, seconds = self._pending.pop()
             stack = self._recording.stacks.intern(reversed(frames))
-            total = totals.setdefault((stack, name), [stack, name, 0, 0.0])
-            total[2] += 1
-            total[3] = round(total[3] + seconds, 6)
-        return list(totals.values())
+            totals.setdefault((stack, name), []).append(seconds)
+        return [(stack, name, len(times), round(sum(times), 6)) for (stack, name), times in totals.items()]
 
     def __call__(self, event: str, seconds: float, **details: object) -> None:
         if event != COMPILE_EVENT or not self._recording.is_on():

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from time import monotonic
 
-from ..engines.engine import DEVICE, NO_STACK
+from ..constants import DEVICE
+from ..engines.engine import NO_STACK
 from ..system.clocks import thread_time
 from .framework import Buffer, DeviceUse, Framework
 

@@ -13,10 +13,10 @@ import time
 from pathlib import Path
 from typing import Any
 
+from ..constants import FORMAT_VERSION
 from ..system.liveness import is_running
 from .user_error import UserError
 
-FORMAT_VERSION = 2
 SUFFIX = ".leakline"
 ROSTER_LINE = re.compile(rb'{"type":"(header|process|end|exit)"')
 #: Longer than the longest gap between two records. After it, a live pid is taken to be another process's.
