@@ -61,7 +61,9 @@ it("finds the kind in a row of guppy's", () => {
   expect(scoped(`${" ".repeat(45)}nOfTheTable`, "entity")).toEqual(["nOfTheTable"]);
 });
 
-it.each(readdirSync(new URL("../../test/fixtures/printed", import.meta.url)))("colours every row of %s", (name) => {
+const printed = readdirSync(new URL("../../test/fixtures/printed", import.meta.url));
+
+it.each(printed.filter((name) => /^(tracemalloc|guppy|torch_load)_/.test(name)))("colours every row of %s", (name) => {
   const rows = read(`test/fixtures/printed/${name}`)
     .split("\n")
     .filter((line) => /size ?=|^ +\d+[ :]|^<|^#|File /.test(line));

@@ -35,7 +35,7 @@ interface ProcessState {
 export class RunBuilder {
   readonly run: Run;
   private readonly states = new Map<string, ProcessState>();
-  private readonly usage = new Map<string, ProcessUsage>();
+  private readonly usage = new Map<string, { usage: ProcessUsage; part: number }>();
   private readonly notes = new Set<string>();
   private readonly localPaths = new Map<string, string>();
   /** How the first of the joined recordings to fail ended. One rank that was killed is the run's fate. */
@@ -245,14 +245,18 @@ export class RunBuilder {
   private addUsage(record: RecordOf<"usage">): void {
     const { host, pid, parentPid, name } = record;
     const key = `${pid}@${host}`;
-    let usage = this.usage.get(key);
-    if (!usage) {
-      usage = { host, pid, parentPid, name, points: [] };
-      this.usage.set(key, usage);
-      this.run.usage.push(usage);
+    let known = this.usage.get(key);
+    if (!known) {
+      known = { usage: { host, pid, parentPid, name, points: [] }, part: this.part };
+      this.usage.set(key, known);
+      this.run.usage.push(known.usage);
     }
+    const { usage, part } = known;
+    const time = this.time(record.t);
+    const isCopy = part !== this.part && time <= (usage.points.at(-1)?.time ?? time);
+    if (isCopy) return;
     usage.name = name;
-    usage.points.push(toUsagePoint(record, this.time(record.t)));
+    usage.points.push(toUsagePoint(record, time));
   }
 
   private time(t: number): number {
