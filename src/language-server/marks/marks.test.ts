@@ -208,7 +208,7 @@ describe("marks", () => {
       peak: { ...peak, isNotable: true },
       death: "memory-error",
       deathDetails: { pid: 1, site: sites[0], siteBytes: 0.75 * 2 ** 30, peakBytes: 2 ** 30, refusedBytes: null },
-      crash: { pid: 1, kind: "exception", type: "MemoryError", site: sites[0] },
+      crash: { pid: 1, kind: "exception", type: "MemoryError", isOutOfMemory: true, site: sites[0] },
     } as unknown as Partial<Report>);
     expect(died.annotations()).toEqual(["3: died of MemoryError · peak: 768 MiB, 75%"]);
     expect(died.problems()).toMatchObject([
