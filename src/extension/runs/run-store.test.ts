@@ -7,9 +7,9 @@ import { RunStore } from "./run-store";
 
 const request = { script: "/work/../train it.py", args: ["--fast"], cwd: "/work", env: { TOKEN: "secret" } };
 const headline = { outcome: "leak", text: "leak", summary: "It leaks." } as const;
-const header = { type: "header", launcher: { host: hostname(), pid: process.pid } };
+const header = { type: "header", launcher: { host: hostname(), pid: process.ppid } };
 
-/** Of about 1,000 bytes, and `age` seconds old. With no exit, this process counts as its recorder. */
+/** Of about 1,000 bytes, and `age` seconds old. With no exit, the test runner counts as its recorder. */
 function record(store: RunStore, age: number, last = '{"type":"exit"}'): string {
   const runFile = store.create("run");
   writeFileSync(runFile, `${JSON.stringify(header).padEnd(980)}\n${last}\n`);
