@@ -2,7 +2,7 @@
 import { spawnSync } from "node:child_process";
 import { pythonWith } from "./python-tools.mjs";
 
-const python = pythonWith("ruff==0.17.8", "mypy==2.5.0");
+const python = pythonWith("ruff==0.17.8", "mypy==2.5.0", "pytest==9.2.0");
 const checks = [
   [process.execPath, "node_modules/@biomejs/biome/bin/biome", "ci", "--error-on-warnings", "."],
   [process.execPath, "node_modules/typescript/bin/tsc"],

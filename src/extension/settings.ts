@@ -7,6 +7,7 @@ interface Settings {
   python: string;
   engine: EngineChoice;
   ownPackages: string[];
+  testRuns: number;
   storedRunsLimit: number;
   annotations: boolean;
   gutterIcons: boolean;

@@ -7,6 +7,8 @@ export type EngineChoice = (typeof ENGINE_CHOICES)[number];
 export const LaunchRequest = v.object({
   /** Left out, a virtual environment in `cwd` or the Python on PATH is used. */
   python: v.optional(v.string()),
+  /** `python` is an editor's default, not named for this program, so a console script keeps its own interpreter. */
+  isDefaultPython: v.optional(v.boolean()),
   /** The interpreter's own options, such as `-X dev`. */
   pythonArgs: v.optional(v.array(v.string())),
   /** Whether the interpreter's conda or virtual environment is activated first. By default it is. */
@@ -25,6 +27,8 @@ export const LaunchRequest = v.object({
   engine: v.optional(v.picklist(ENGINE_CHOICES)),
   /** The loop or function that counts as an iteration. */
   step: v.optional(v.object({ file: v.string(), line: v.number() })),
+  /** pytest repeats the tests that it has chosen until this many have run. */
+  testRuns: v.optional(v.number()),
   /** Installed packages that count as the user's own code, by the name that imports them. */
   ownPackages: v.optional(v.array(v.string())),
   /** A folder that holds guppy3 for this interpreter, outside the user's environment. */

@@ -1,15 +1,7 @@
-import { execFileSync } from "node:child_process";
 import { basename } from "node:path";
 import { describe, expect, it } from "vitest";
-import { pythonWith } from "../../scripts/python-tools.mjs";
 import { profile, scratch } from "../support/cli";
-import { pythonOf } from "../support/environments";
-
-// pytest is pure Python, so one copy serves every interpreter that it supports.
-const pytestFolder = execFileSync(pythonWith("pytest==9.2.0"), [
-  "-c",
-  "import sysconfig; print(sysconfig.get_path('purelib'), end='')",
-]).toString();
+import { pytestFolder, pythonOf } from "../support/environments";
 
 const HEALTHY = `import pytest
 kept = []
@@ -35,7 +27,7 @@ describe.each(["py311", "py313"])("-m pytest on %s", (name) => {
   const python = pythonOf(name) ?? undefined;
   async function suite(source: string) {
     const cwd = scratch({ "test_app.py": source });
-    const options = { python, cwd, env: { PYTHONPATH: pytestFolder }, flags: ["--fail-on-leak"] };
+    const options = { python, cwd, env: { PYTHONPATH: pytestFolder() }, flags: ["--fail-on-leak"] };
     const { report, status } = await profile(["-m", "pytest", "-q", "-p", "no:cacheprovider"], options);
     const leaks = report.findings.filter(({ trend }) => trend === "leak");
     return { status, report, leaks: leaks.map((leak) => [leak.userSite?.line, leak.blocksPerIteration]) };

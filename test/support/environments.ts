@@ -3,6 +3,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { environmentFolder } from "../../scripts/environments.mjs";
+import { pythonWith } from "../../scripts/python-tools.mjs";
 
 /** The Python on PATH, which every machine that runs the tests has. */
 export const defaultPython = execFileSync(process.platform === "win32" ? "python" : "python3", [
@@ -23,4 +24,10 @@ export function environment(name: string): string | null {
 export function pythonOf(name: string): string | null {
   const folder = environment(name);
   return folder && join(folder, "bin", "python");
+}
+
+/** For PYTHONPATH. pytest is pure Python, so one copy serves every interpreter that it supports. */
+export function pytestFolder(): string {
+  const source = "import sysconfig; print(sysconfig.get_path('purelib'), end='')";
+  return execFileSync(pythonWith("pytest==9.2.0"), ["-c", source], { encoding: "utf8" });
 }

@@ -20,7 +20,12 @@ export function registerDebugCommands(services: Services): void {
 async function profileWith(): Promise<void> {
   const choices = findConfigurations().map(({ folder, configuration }) => ({
     label: String(configuration.name),
-    description: [configuration.program ?? `-m ${configuration.module}`, configuration.args ?? []].flat().join(" "),
+    description: [
+      configuration.program ?? configuration.command ?? `-m ${configuration.module}`,
+      configuration.args ?? [],
+    ]
+      .flat()
+      .join(" "),
     detail: workspaceFolders().length > 1 ? folder?.name : undefined,
     folder,
     configuration,

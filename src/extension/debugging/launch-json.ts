@@ -22,7 +22,7 @@ export function findConfigurations(): FoundConfiguration[] {
   return sources.flatMap(({ folder, list }) =>
     (Array.isArray(list) ? list : [])
       .filter((configuration) => PYTHON_TYPES.has(configuration?.type) && configuration.request === "launch")
-      .filter(({ program, module }) => program || module)
+      .filter(({ program, module, command }) => program || module || command)
       .map((configuration) => ({ folder, configuration: asLeakline(configuration) })),
   );
 }

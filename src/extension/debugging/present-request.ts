@@ -12,12 +12,16 @@ export async function withPresentConfiguration(request: LaunchRequest): Promise<
   if (!found) return request;
   const { program, module, args, cwd, ...settings } = found.configuration;
   const filled = await fillIn({ ...found, configuration: settings });
-  const present = requestFor(
-    parseLaunchConfiguration({ ...filled, program: request.script, module: request.module, cwd: request.cwd }),
-  );
+  // A command's line is read again for the variables that may lead it.
+  const own = {
+    program: request.script,
+    module: request.module,
+    command: request.command && (filled.command ?? [request.command]),
+  };
+  const present = requestFor(parseLaunchConfiguration({ ...filled, ...own, cwd: request.cwd }));
   const variant = variantsOf(filled).find(({ name }) => name === request.label);
-  const { python, pythonArgs, env, envFile, engine, ownPackages } = variant
+  const { python, pythonArgs, env, envFile, engine, ownPackages, testRuns } = variant
     ? requestForVariant(present, variant)
     : present;
-  return { ...request, python, pythonArgs, env, envFile, engine, ownPackages };
+  return { ...request, python, pythonArgs, env, envFile, engine, ownPackages, testRuns };
 }

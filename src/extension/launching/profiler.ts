@@ -123,5 +123,8 @@ async function lastRunOf({ stored }: Services, wanted: LaunchRequest): Promise<s
   const earlier = (await stored.list()).flatMap(({ runFile, request, headline }) =>
     request && program(request) === program(wanted) && headline && isFitBaseline(headline) ? { runFile, request } : [],
   );
-  return (earlier.find(({ request }) => setUp(request) === setUp(wanted)) ?? earlier[0])?.runFile ?? null;
+  const alike = earlier.find(({ request }) => setUp(request) === setUp(wanted));
+  // The arguments of `uv run` or of pytest say which program runs.
+  const argumentsNameProgram = wanted.command !== undefined || wanted.module === "pytest";
+  return (alike ?? (argumentsNameProgram ? undefined : earlier[0]))?.runFile ?? null;
 }

@@ -1,6 +1,6 @@
 // From a request to the executable, variables and arguments that run its program, before Leakline adds its own.
 import { accessSync, constants, statSync } from "node:fs";
-import { resolve } from "node:path";
+import { delimiter, join, resolve } from "node:path";
 import type { Command } from "../../core/model/run";
 import { UserError } from "../../core/user-error";
 import type { LaunchRequest } from "../../protocol/launch";
@@ -29,6 +29,12 @@ export interface Python {
 
 /** Throws UserError. */
 export async function resolveProgram(request: LaunchRequest, distFolder: string): Promise<Program> {
+  const program = await findProgram(request, distFolder);
+  const { testRuns = 1 } = request;
+  return testRuns > 1 ? { ...program, env: withRepeatedTests(program.env, testRuns, distFolder) } : program;
+}
+
+async function findProgram(request: LaunchRequest, distFolder: string): Promise<Program> {
   const { command: word, args } = request;
   const cwd = resolve(request.cwd);
   if (!statSync(cwd, { throwIfNoEntry: false })?.isDirectory()) {
@@ -41,7 +47,7 @@ export async function resolveProgram(request: LaunchRequest, distFolder: string)
   let { script } = request;
   if (word !== undefined) {
     const executable = named && /^python3?$/.test(word) ? named.target.python : executableFor(word, cwd, env);
-    if (executable && !(named && isConsoleScript(executable))) {
+    if (executable && !(named && !request.isDefaultPython && isConsoleScript(executable))) {
       return { command: { python: executable, script: null, module: null, args, cwd }, args, env, python: null };
     }
     script = executable ?? word;
@@ -69,6 +75,19 @@ async function choosePython(request: LaunchRequest, chosen: LaunchRequest["env"]
   const activated = await activate(target, interpreter.prefix);
   const final = environmentWith({ ...chosen, PATH: activated.PATH ?? null }, activated);
   return { target: { ...target, env: final }, interpreter };
+}
+
+/** By variables, so that it reaches pytest however that is started. */
+function withRepeatedTests(env: Environment, runs: number, distFolder: string): Environment {
+  const pluginFolder = join(distFolder, "helper", "boot", "pytest_plugin");
+  return {
+    ...env,
+    PYTHONPATH: [env.PYTHONPATH, pluginFolder].filter(Boolean).join(delimiter),
+    PYTEST_PLUGINS: [env.PYTEST_PLUGINS, "leakline_repeat"].filter(Boolean).join(","),
+    // A project's `-n auto` would spread the rounds over many processes, none of which would show a trend.
+    PYTEST_XDIST_AUTO_NUM_WORKERS: "0",
+    LEAKLINE_TEST_RUNS: String(runs),
+  };
 }
 
 function programArguments(script: string | undefined, module: string | undefined, cwd: string): string[] {

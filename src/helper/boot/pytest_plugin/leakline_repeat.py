@@ -1,0 +1,33 @@
+"""A pytest plugin that runs the chosen tests round after round, since one run of a test shows no trend."""
+
+from __future__ import annotations
+
+import os
+from typing import Any
+
+import pytest
+
+
+# Last, so that what -k, -m and other plugins leave out is not repeated.
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[Any]) -> None:
+    chosen = list(items)
+    while chosen and len(items) < int(os.environ["LEAKLINE_TEST_RUNS"]):
+        items.extend(_collected_again(chosen))
+
+
+def pytest_runtest_teardown(item: pytest.Item) -> None:
+    """The session would keep each item, with all that the test left on `self`, and that would grow with the rounds."""
+    items = item.session.items
+    items[:] = [items[-1] if each is item else each for each in items]
+
+
+def _collected_again(chosen: list[Any]) -> list[Any]:
+    """An item that ran twice would keep its fixtures, its class's instance and its captured output in between."""
+    parents = dict.fromkeys(item.parent for item in chosen)
+    fresh = {node.nodeid: node for parent in parents for node in parent.collect()}
+    copies = [fresh[item.nodeid] for item in chosen]
+    for item, copy in zip(chosen, copies):
+        # Such as a skip that a conftest.py has added.
+        copy.own_markers[:] = item.own_markers
+    return copies
