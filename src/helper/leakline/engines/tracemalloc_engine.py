@@ -3,13 +3,14 @@ from __future__ import annotations
 import sys
 from _tracemalloc import _get_object_traceback, _get_traces, get_tracemalloc_memory, is_tracing
 
+from ..constants import PYTHON
 from ..heap.exclusive import OtherThreadsWaiting
 from ..heap.untraced import Untraced
 from ..source.source_files import SourceFiles
 from ..source.source_outline import function_around
 from ..system.c_api import ctypes
 from ..system.resident import Residue
-from .engine import NO_STACK, PYTHON, Changes, Engine
+from .engine import NO_STACK, Changes, Engine
 from .stack_table import StackTable
 from .tracemalloc_guard import start_guarded
 

@@ -7,7 +7,8 @@ import sys
 import threading
 from typing import Any
 
-from .engine import NATIVE, NO_STACK, PYTHON
+from ..constants import NATIVE, PYTHON
+from .engine import NO_STACK
 from .tracer_engine import TracerEngine
 
 COUNT = 50
