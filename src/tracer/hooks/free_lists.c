@@ -11,6 +11,11 @@ typedef struct {
   uint64_t copy[TYPE_SIZE / sizeof(uint64_t)];
 } Bypass;
 
+struct FloatList {
+  int length;
+  PyObject *first;
+};
+
 static Bypass tuples, lists, dicts, floats;
 static int spare_length;
 int *float_list_length = &spare_length;
@@ -36,10 +41,6 @@ static void bypass_free_list(Bypass *bypass, PyObject *type, Destructor dealloc)
 // From 3.11 arithmetic frees floats without asking their type. The list's place in the interpreter's state
 // depends on the platform, so it is found by watching a float enter and leave it.
 static void find_float_list(void) {
-  struct FloatList {
-    int length;
-    PyObject *first;
-  };
   size_t search_limit = python.minor == 11 ? 16 << 10 : 320 << 10;
   PyObject *marker = python.new_float(0.5);
   if (!marker) return python.clear_error();
@@ -81,5 +82,10 @@ void free_lists_uninstall(void) {
   for (size_t i = 0; i < COUNT_OF(bypasses); i++) {
     if (bypasses[i]->type) FIELD(Destructor, bypasses[i]->type, TYPE_DEALLOC) = bypasses[i]->dealloc;
   }
+  if (float_list_length == &spare_length) return;
+  // Left at the length that closed it, the list would stay out of use. Its floats are linked by their type fields.
+  struct FloatList *list = (struct FloatList *)float_list_length;
+  list->length = 0;
+  for (PyObject *spare = list->first; spare; spare = type_of(spare)) list->length++;
   float_list_length = &spare_length;
 }

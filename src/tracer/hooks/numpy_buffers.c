@@ -15,7 +15,7 @@ typedef struct {
 
 enum { API_FEATURE_VERSION = 211, API_DEFAULT_HANDLER = 306, FEATURES_OF_1_22 = 15 };
 
-static NumpyHandler numpy;
+static NumpyHandler numpy, *hooked_handler;
 static bool numpy_is_settled, numpy_check_is_pending;
 
 static void *numpy_malloc(void *context, size_t size) {
@@ -53,12 +53,23 @@ void numpy_hook_now(void) {
   NumpyHandler *handler = capsule ? python.capsule_pointer(capsule, "mem_handler") : NULL;
   if (!handler) return python.clear_error();
   numpy_is_settled = true;
+  hooked_handler = handler;
   copy_bytes(&numpy, handler, sizeof numpy);
   // Changed in place: a handler set through NumPy's API holds in one context only, and the program could see it.
   __atomic_store_n(&handler->free, numpy_free, __ATOMIC_RELEASE);
   __atomic_store_n(&handler->realloc, numpy_realloc, __ATOMIC_RELEASE);
   __atomic_store_n(&handler->calloc, numpy_calloc, __ATOMIC_RELEASE);
   __atomic_store_n(&handler->malloc, numpy_malloc, __ATOMIC_RELEASE);
+}
+
+void numpy_unhook(void) {
+  NumpyHandler *handler = hooked_handler;
+  if (!handler || handler->malloc != numpy_malloc) return;
+  __atomic_store_n(&handler->malloc, numpy.malloc, __ATOMIC_RELEASE);
+  __atomic_store_n(&handler->calloc, numpy.calloc, __ATOMIC_RELEASE);
+  __atomic_store_n(&handler->realloc, numpy.realloc, __ATOMIC_RELEASE);
+  __atomic_store_n(&handler->free, numpy.free, __ATOMIC_RELEASE);
+  numpy_is_settled = false;
 }
 
 static int run_pending_check(void *unused) {

@@ -6,3 +6,4 @@
 void numpy_hook_now(void);
 /// The same, at Python's next safe point, for callers inside an allocator.
 void numpy_hook_soon(void);
+void numpy_unhook(void);
