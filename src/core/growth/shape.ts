@@ -1,4 +1,5 @@
 // Tells steady growth from the other ways in which memory moves. docs/findings.md gives the rules in words.
+import { FEWEST_STEPS } from "../model/phase";
 import { interpolate, lowerBound, median, robustSlope, sum } from "../statistics";
 import { SMALLEST } from "./sizes";
 
@@ -34,8 +35,6 @@ const CHANCE = 5;
 const SHORTEST_PLATEAU = 1 / 8;
 /** A step under this share of the whole rise is no event of its own. */
 const TRIFLE = 0.01;
-/** Two steps are a coincidence, and three a pattern. */
-const FEWEST_STEPS = 3;
 
 export function fitSeries(series: Series): Fit {
   const [warm, late] = [indexAt(series.xs, WARM_UP), indexAt(series.xs, LATE_START)];

@@ -14,7 +14,7 @@ class Images:
 
 
 images = Images()
-for epoch in range(3):
+for _epoch in range(3):
     for index in range(600):
         hashlib.sha256(images[index])
 print("done")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from time import monotonic, process_time
 
+from ..constants import FEWEST_STEPS
 from ..heap.budget import room_left
 from ..heap.inspection import FELL_SHORT, inspect_heap
 from ..system.clocks import thread_time
@@ -20,8 +21,6 @@ if TYPE_CHECKING:
     from .records import InspectionRecord
     from .suspects import GrowthTracker
 
-#: Fewer give no verdict, so there would be no leak to explain.
-_FEWEST_ITERATIONS = 3
 _EVER = float("-inf")
 #: With less, a walk would not get past the modules.
 _LEAST_ROOM = 4 << 20
@@ -61,7 +60,7 @@ class Inspector:
 
     def at_end_of_entry(self, kind: str, iterations: int, seconds: float) -> None:
         # What these made is still there when the function around them returns.
-        if kind == "comprehension" or (kind != "frame" and iterations < _FEWEST_ITERATIONS):
+        if kind == "comprehension" or (kind != "frame" and iterations < FEWEST_STEPS):
             return
         since = self._now() - seconds
         growth = self._growth_if_above(self._pacing.smallest_growth, since)

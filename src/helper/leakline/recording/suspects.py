@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..engines.engine import DEVICE
+from ..constants import DEVICE
 from ..heap.subject import LARGE_STEP, Suspect
 
 TYPE_CHECKING = False

@@ -9,7 +9,7 @@ from __future__ import annotations
 from bisect import bisect_left
 from itertools import accumulate
 
-from ...engines.engine import PYTHON
+from ...constants import PYTHON
 from ..objects import header_size, sizes_of
 from ..paths import Path
 from ..survey import GARBAGE, NATIVE, OWN

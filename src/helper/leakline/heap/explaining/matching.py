@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from itertools import compress, islice
 
-from ...engines.engine import DEVICE, NATIVE, PYTHON
+from ...constants import DEVICE, NATIVE, PYTHON
 from ..objects import basic_size, header_size, is_a, module_name, name_of_type, size_of
 from ..raw_memory import READABLE, WORD, words_at
 

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from ...engines.engine import NO_STACK, PYTHON
+from ...constants import PYTHON
+from ...engines.engine import NO_STACK
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
