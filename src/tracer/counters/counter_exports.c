@@ -28,6 +28,8 @@ EXPORT bool leakline_counters_connect(FindSymbol find, void *library, const File
 #undef FIND
   counter_api.find = find;
   counter_api.library = library;
+  for (int slot = 0; slot < MOST_WATCHES; slot++) watch_frame(slot, NULL, NULL, 0, 0);
+  zero_bytes(&counting, sizeof counting);
   functions_set_rules(rules, rule_count);
   return found && reads_frames_rightly(frame, code, file, name);
 }
@@ -38,6 +40,7 @@ EXPORT Counting *leakline_counting(void) { return &counting; }
 EXPORT PyObject *leakline_monitoring_callback(int event, PyObject *disable) { return monitoring_callback(event, disable); }
 EXPORT bool leakline_hook_frames(void) { return frame_hook_install(); }
 EXPORT void leakline_unhook_frames(void) { frame_hook_remove(); }
+EXPORT void leakline_trace_running_loops(void) { frame_hook_trace_running_loops(); }
 EXPORT void leakline_trace_all_threads(void) { frame_hook_trace_all_threads(); }
 
 /// Its index, or 0 if there is none.

@@ -12,6 +12,8 @@ static void **evaluator_field;
 static void *(*get_evaluator)(void *interpreter);
 static void (*set_evaluator)(void *interpreter, void *);
 static void *own_evaluator;
+/// Whether frames were running before the hook was installed.
+static bool has_unseen_frames;
 
 /// Each traced frame's last line event, which tells a backward jump from the next line.
 static struct LastLine {
@@ -149,6 +151,8 @@ INLINE PyObject *evaluate_counted(int minor, PyThread *thread, PyFrame *frame, i
   Function *function = function_of(code);
   unsigned era = tracing_era;
   bool was_traced = is_traced_by_us(thread);
+  // The caller may be in a loop that began unseen, and is then traced from this call's return.
+  if (function && !was_traced && UNLIKELY(has_unseen_frames)) era--;
   if (function && !enter_counted_frame(thread, frame, code, function, throws)) throws = 1;
   bool is_traced = UNLIKELY(counting.on_line) || (function && needs_lines(function));
   if (is_traced != was_traced) set_tracing(thread, is_traced);
@@ -188,11 +192,20 @@ void frame_hook_remove(void) {
   tracing_era++;
 }
 
-void frame_hook_trace_all_threads(void) {
+static void trace_threads(bool only_in_loops) {
   PyThread *(*first_thread)(void *) = counter_api.find(counter_api.library, "PyInterpreterState_ThreadHead");
   PyThread *(*next_thread)(PyThread *) = counter_api.find(counter_api.library, "PyThreadState_Next");
   tracing_era++;
-  for (PyThread *thread = first_thread(python.interpreter); thread && counting.on_line; thread = next_thread(thread)) {
-    if (innermost_frame(python.minor, thread)) set_tracing(thread, true);
+  for (PyThread *thread = first_thread(python.interpreter); thread; thread = next_thread(thread)) {
+    PyFrame *frame = innermost_frame(python.minor, thread);
+    if (frame && (only_in_loops ? needs_lines(function_of(frame_code(python.minor, frame))) : !!counting.on_line))
+      set_tracing(thread, true);
   }
+}
+
+void frame_hook_trace_all_threads(void) { trace_threads(false); }
+
+void frame_hook_trace_running_loops(void) {
+  has_unseen_frames = true;
+  trace_threads(true);
 }

@@ -8,3 +8,5 @@ void frame_hook_remove(void);
 
 /// After `counting.on_line` has changed: every running frame reports its next line.
 void frame_hook_trace_all_threads(void);
+/// For a recording that began late. A loop that waits on a call made before then is missed, so call it now and then.
+void frame_hook_trace_running_loops(void);

@@ -12,10 +12,16 @@ static size_t functions_used = 1;
 static uint16_t function_places[2 * MOST_FUNCTIONS];
 static const FileRule *file_rules;
 static size_t file_rule_count;
+/// Each is a path's hash with its role in the lowest bits. Two to a place, so that two busy files cannot take turns.
+static uint64_t known_roles[1024][2];
 
 void functions_set_rules(const FileRule *rules, size_t count) {
   file_rules = rules;
   file_rule_count = count;
+  zero_bytes(known_roles, sizeof known_roles);
+  if (functions_used > 1) zero_bytes(function_places, sizeof function_places);
+  zero_bytes(counted_functions, functions_used * sizeof *counted_functions);
+  functions_used = counters_used = 1;
 }
 
 /// Of a str or bytes, which both keep theirs in the same place.
@@ -39,10 +45,8 @@ COLD static int judge_file(PyObject *path) {
 }
 
 int role_of_code(PyObject *code) {
-  // Each is a path's hash with its role in the lowest bits. Two to a place, so that two busy files cannot take turns.
   enum { ROLE_BITS = 3 };
-  static uint64_t known[1024][2];
-  uint64_t hash = hash_of_field(code, python.layout->code_file), *pair = known[(hash >> 2) % COUNT_OF(known)];
+  uint64_t hash = hash_of_field(code, python.layout->code_file), *pair = known_roles[(hash >> 2) % COUNT_OF(known_roles)];
   if (LIKELY((pair[0] ^ hash) <= ROLE_BITS)) return pair[0] & ROLE_BITS;
   if ((pair[1] ^ hash) <= ROLE_BITS) return pair[1] & ROLE_BITS;
   int role = judge_file(FIELD(PyObject *, code, python.layout->code_file));

@@ -82,7 +82,7 @@ extern Function counted_functions[MOST_FUNCTIONS];
 extern Counter counters[MOST_COUNTERS];
 extern size_t counters_used;
 
-/// The rules must stay for good.
+/// Forgets the functions of an earlier recording. The rules must stay until the next call.
 void functions_set_rules(const FileRule *rules, size_t count);
 
 int role_of_code(PyObject *code);
