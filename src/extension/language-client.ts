@@ -30,7 +30,8 @@ const HOVER_COMMANDS = [
   COMMANDS.rerunWithNativeStacks,
 ];
 const RESTART_MS = 5000;
-const RUNS_A_PROGRAM: string[] = [COMMANDS.profile, COMMANDS.rerun, COMMANDS.chooseStep];
+const PROFILE_LENSES: string[] = [COMMANDS.profile, COMMANDS.profileTest];
+const RUNS_A_PROGRAM = [...PROFILE_LENSES, COMMANDS.rerun, COMMANDS.chooseStep];
 
 export class LanguageServer {
   private readonly analysed = new vscode.EventEmitter<AnalysedRun>();
@@ -143,6 +144,6 @@ export class LanguageServer {
 }
 
 function isWanted({ command }: vscode.CodeLens): boolean {
-  if (command?.command === COMMANDS.profile && !setting("profileLens")) return false;
+  if (PROFILE_LENSES.includes(command?.command ?? "") && !setting("profileLens")) return false;
   return vscode.workspace.isTrusted || !RUNS_A_PROGRAM.includes(command?.command ?? "");
 }

@@ -21,6 +21,8 @@ export type InitializationOptions = v.InferInput<typeof InitializationOptions>;
 export const COMMANDS = {
   /** The script's URI. */
   profile: "leakline.profile",
+  /** The test file's URI, and the test's name in it as pytest writes it: `TestCart::test_total`. */
+  profileTest: "leakline.profileTest",
   /** The run file. */
   rerun: "leakline.rerun",
   /** The run file. */

@@ -10,7 +10,7 @@ import { COMMANDS } from "../../protocol/language-server";
 import { isOpenQuestion } from "../marks/marks";
 import { keyOfUri, type PlacedMark, type Placement } from "../marks/placement";
 import { fileKey } from "../source/file-identity";
-import { entryLine } from "../source/outline";
+import { entryLine, testsIn } from "../source/outline";
 
 const MAX_NAME_LENGTH = 40;
 
@@ -36,6 +36,9 @@ export function codeLensesOf(document: TextDocument, placement: Placement, hoste
   const entry = isLibrary ? null : entryLine(document);
   if (entry !== null)
     add(entry, { title: "Profile memory growth", command: COMMANDS.profile, arguments: [document.uri] });
+  for (const { line, name } of hosted && !isLibrary ? testsIn(document) : []) {
+    add(line, { title: "Profile this test", command: COMMANDS.profileTest, arguments: [document.uri, name] });
+  }
 
   const latest = placement.runs.at(-1);
   if (hosted && latest?.report.run.command && !latest.run.live) {

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { TextDocument } from "vscode-languageserver-textdocument";
-import { entryLine, stepChoices } from "./outline";
+import { entryLine, stepChoices, testsIn } from "./outline";
 
 const documentOf = (text: string) => TextDocument.create("file:///a.py", "python", 1, text);
 
@@ -22,4 +22,30 @@ it("lists loops and functions with the lines that they span", () => {
     { kind: "loop", line: 3, endLine: 4, text: "async for item in queue:" },
     { kind: "loop", line: 6, endLine: 7, text: "while True:" },
   ]);
+});
+
+it("names the tests that pytest would collect, in a test file only", () => {
+  const text = `@pytest.fixture(scope="module")
+def test_client(): pass
+@pytest.mark.slow
+async def test_one():
+  def test_inner(): pass
+class Helper:
+  def test_connection(self): pass
+class TestCart:
+  class TestEmpty:
+    def test_total(self): pass
+  def test_add(self): pass
+class Orders(unittest.TestCase):
+  def testOld(self): pass
+def test_last(): pass
+`;
+  expect(testsIn(TextDocument.create("file:///tests/test_cart.py", "python", 1, text))).toEqual([
+    { line: 3, name: "test_one" },
+    { line: 9, name: "TestCart::TestEmpty::test_total" },
+    { line: 10, name: "TestCart::test_add" },
+    { line: 12, name: "Orders::testOld" },
+    { line: 13, name: "test_last" },
+  ]);
+  expect(testsIn(documentOf(text))).toEqual([]);
 });
