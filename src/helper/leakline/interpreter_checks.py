@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-import json
 import sys
 from binascii import crc32
 from os.path import basename, join
 
 from .config import Config
+from .json_text import decode_json, encode_json
 from .system.file_access import read_file, replace_file
 
 
@@ -22,10 +22,10 @@ def with_own_checks(config: Config) -> Config:
     # Kept for the rest of the run, since a script may start the same Python many times.
     path = join(config.spool_folder, f"{crc32(ascii(key).encode()):x}.checks")
     known = read_file(path)
-    checks = json.loads(known) if known else _probe(config.engine)
+    checks = decode_json(known.decode()) if known else _probe(config.engine)
     if not known:
         try:
-            replace_file(path, json.dumps(checks).encode())
+            replace_file(path, encode_json(checks).encode())
         except OSError:
             pass  # The launcher has ended, or runs on another host.
     return config.changed(**checks, probedFor=key)

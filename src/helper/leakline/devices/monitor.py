@@ -1,18 +1,16 @@
 from __future__ import annotations
 
 from os import getpid
+from sys import modules
 from time import monotonic
 
 from .compilations import CompilationLog
-from .framework import DeviceUse
-from .jax_arrays import JaxArrays
-from .ledger import ArrayGroup, Ledger
-from .torch_tensors import TorchTensors
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from ..recording.records import DevicesDevices, DevicesRecord
-    from .ledger import Row
+    from .framework import DeviceUse
+    from .ledger import ArrayGroup, Ledger, Row
     from .recording_parts import RecordingParts
 
 #: The table of arrays is the bulk of a record, so it is short, and written less often as the run goes on.
@@ -27,8 +25,9 @@ _IMPORTED_BY = getpid()
 class DeviceMonitor:
     def __init__(self, recording: RecordingParts) -> None:
         self._recording = recording
-        forked = getpid() != _IMPORTED_BY
-        self._ledgers = [Ledger(JaxArrays(recording, forked)), Ledger(TorchTensors(recording, forked))]
+        self._ledgers: list[Ledger] = []
+        self._awaits_framework = True
+        self._open_ledgers(forked=getpid() != _IMPORTED_BY)
         self._compilations = CompilationLog(recording)
         self._compilations.listen()
         self._started = self._listing_due = monotonic()
@@ -85,7 +84,18 @@ class DeviceMonitor:
             uses += ledger.uses()
         return uses
 
+    def _open_ledgers(self, forked: bool) -> None:
+        """Their modules are loaded only in a process that has a framework."""
+        if self._awaits_framework and ("jax" in modules or "torch" in modules):
+            from .jax_arrays import JaxArrays
+            from .ledger import Ledger
+            from .torch_tensors import TorchTensors
+
+            self._awaits_framework = False
+            self._ledgers = [Ledger(each(self._recording, forked)) for each in (JaxArrays, TorchTensors)]
+
     def _ready(self) -> list[Ledger]:
+        self._open_ledgers(forked=False)
         ready = []
         for ledger in self._ledgers:
             try:

@@ -3,14 +3,13 @@ from __future__ import annotations
 import os
 import sys
 from _thread import allocate_lock
-from json import loads
 from os import getpid, listdir, lstat, mkdir, unlink
 from os.path import join
 from stat import S_IRWXG, S_IRWXO, S_ISDIR
 
 from ..config import Config
+from ..json_text import decode_json, encode_json
 from ..system.file_access import read_file, replace_file
-from .recorder import encode_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -73,7 +72,7 @@ class Control:
         if not _is_private(self._folder or ""):
             return {"error": f"Other accounts can reach {self._folder}, so the program takes no orders from there."}
         try:
-            request = loads(text)
+            request = decode_json(text.decode())
             handler = self.handlers.get(request["command"])
             if handler is None:
                 return {"error": f"The helper has no command named {request['command']}."}

@@ -1,12 +1,12 @@
 from __future__ import annotations
 
 from _thread import RLock
-from json import JSONEncoder
 from os import getpid
 from time import monotonic, time
 
 from ..config import Config
 from ..engines.engine import NO_STACK, Changes, Outlet
+from ..json_text import encode_json
 from ..source.source_files import SourceFiles
 from .journal import Journal
 
@@ -17,8 +17,6 @@ if TYPE_CHECKING:
     from .records import ProcessRecord, RecordSink
 
 _MAX_UNWRITTEN_BYTES = 16 << 20
-
-encode_json = JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Recorder:
