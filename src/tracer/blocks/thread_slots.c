@@ -85,3 +85,12 @@ void slots_reset(void) {
   thread_flags.has_sought_slot = false;
 #endif
 }
+
+void slots_empty(void) {
+  FOR_EACH_SLOT(slot) {
+    uintptr_t owner = slot->owner;
+    system_unmap(slot->walk.steps, slot->walk.size, slot->walk.size);
+    if (slot->walk.steps || owner) zero_bytes(slot, sizeof *slot);
+    if (owner) slot->owner = owner;
+  }
+}

@@ -78,3 +78,5 @@ void slots_keep_stacks(void);
 void walks_close(void);
 /// With no other thread in the tracer.
 void slots_reset(void);
+/// The same while other threads live on, each with the address of its slot.
+void slots_empty(void);

@@ -14,6 +14,10 @@ static Allocator wrapped[DOMAINS];
 static ArenaAllocator wrapped_arenas;
 static void *spare_frame_chunks[4];
 static Destructor wrapped_code_dealloc;
+/// A hook that another has been put on top of cannot be withdrawn, and serves the next recording where it is.
+static struct {
+  bool domains[DOMAINS], arenas, code_dealloc;
+} installed;
 /// The last block allocated, until an object is made in it.
 static uintptr_t fresh_block;
 /// Set for good once an interpreter that may have its own GIL has allocated.
@@ -267,15 +271,26 @@ void python_hooks_free_spares(void) {
 
 void python_hooks_install(void) {
   if (uses_plain_pymalloc()) largest_spare = LARGEST_POOLED_BLOCK;
-  wrapped_code_dealloc = FIELD(Destructor, python.code_type, TYPE_DEALLOC);
-  FIELD(Destructor, python.code_type, TYPE_DEALLOC) = code_dealloc;
-  python.get_arena_allocator(&wrapped_arenas);
-  python.set_arena_allocator(&(ArenaAllocator){wrapped_arenas.context, arena_alloc, arena_free});
-  for (int domain = 0; domain < DOMAINS; domain++) python.get_allocator(domain, &wrapped[domain]);
-#define HOOKS(name, domain, malloc) &(Allocator){wrapped[domain].context, malloc, name##_calloc, name##_realloc, name##_free}
-  python.set_allocator(DOMAIN_RAW, HOOKS(raw, DOMAIN_RAW, raw_malloc));
-  python.set_allocator(DOMAIN_MEM, HOOKS(mem, DOMAIN_MEM, FOR_THIS_PYTHON(MALLOC_FOR, mem)));
-  python.set_allocator(DOMAIN_OBJECT, HOOKS(object, DOMAIN_OBJECT, FOR_THIS_PYTHON(MALLOC_FOR, object)));
+  if (!installed.code_dealloc) {
+    wrapped_code_dealloc = FIELD(Destructor, python.code_type, TYPE_DEALLOC);
+    FIELD(Destructor, python.code_type, TYPE_DEALLOC) = code_dealloc;
+  }
+  if (!installed.arenas) {
+    python.get_arena_allocator(&wrapped_arenas);
+    python.set_arena_allocator(&(ArenaAllocator){wrapped_arenas.context, arena_alloc, arena_free});
+  }
+#define HOOKS(name, malloc) {NULL, malloc, name##_calloc, name##_realloc, name##_free}
+  Allocator hooks[DOMAINS] = {[DOMAIN_RAW] = HOOKS(raw, raw_malloc),
+                              [DOMAIN_MEM] = HOOKS(mem, FOR_THIS_PYTHON(MALLOC_FOR, mem)),
+                              [DOMAIN_OBJECT] = HOOKS(object, FOR_THIS_PYTHON(MALLOC_FOR, object))};
+  for (int domain = 0; domain < DOMAINS; domain++) {
+    if (installed.domains[domain]) continue;
+    python.get_allocator(domain, &wrapped[domain]);
+    hooks[domain].context = wrapped[domain].context;
+    python.set_allocator(domain, &hooks[domain]);
+    installed.domains[domain] = true;
+  }
+  installed.code_dealloc = installed.arenas = true;
 }
 
 bool is_python_hook(const Allocator *allocator) { return allocator->free == mem_free || allocator->free == object_free; }
@@ -283,9 +298,21 @@ bool is_python_hook(const Allocator *allocator) { return allocator->free == mem_
 void python_hooks_withdraw(void) {
   python_hooks_free_spares();
   largest_spare = 0;
-  for (int domain = DOMAIN_MEM; domain < DOMAINS; domain++) {
+  for (int domain = 0; domain < DOMAINS; domain++) {
     Allocator current;
     python.get_allocator(domain, &current);
-    if (is_python_hook(&current)) python.set_allocator(domain, &wrapped[domain]);
+    if (!is_python_hook(&current) && current.free != raw_free) continue;
+    python.set_allocator(domain, &wrapped[domain]);
+    installed.domains[domain] = false;
+  }
+  if (FIELD(Destructor, python.code_type, TYPE_DEALLOC) == code_dealloc) {
+    FIELD(Destructor, python.code_type, TYPE_DEALLOC) = wrapped_code_dealloc;
+    installed.code_dealloc = false;
+  }
+  ArenaAllocator arenas;
+  python.get_arena_allocator(&arenas);
+  if (arenas.free == arena_free) {
+    python.set_arena_allocator(&wrapped_arenas);
+    installed.arenas = false;
   }
 }

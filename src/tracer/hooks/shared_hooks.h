@@ -3,8 +3,23 @@
 #include "../blocks/shared_blocks.h"
 #include "../peak/high_water.h"
 #include "../stacks/walk.h"
+#include "../system/visits.h"
 
 INLINE bool is_outermost_call(void) { return __atomic_load_n(&recording, __ATOMIC_ACQUIRE) && !inside_allocator(); }
+
+INLINE void end_outermost_call(void) {
+  if (UNLIKELY(visits_are_counted)) count_visit(-1);
+}
+
+/// Whether this call is one to record. If so, the tables stay until `end_outermost_call`.
+INLINE bool begin_outermost_call(void) {
+  if (!is_outermost_call()) return false;
+  if (LIKELY(!visits_are_counted)) return true;
+  count_visit(1);
+  if (__atomic_load_n(&recording, __ATOMIC_SEQ_CST)) return true;
+  count_visit(-1);
+  return false;
+}
 
 INLINE SharedBlock forget_shared_block(void *address) {
   SharedBlock block = shared_remove((uintptr_t)address);
@@ -15,30 +30,33 @@ INLINE SharedBlock forget_shared_block(void *address) {
 // Our entry for a block is often not in the cache, nor is the block. The prefetches let the two waits overlap.
 #define TRACE_ALLOCATION(total, size, call)                                                                            \
   ({                                                                                                                   \
-    bool outermost_ = is_outermost_call();                                                                             \
+    bool outermost_ = begin_outermost_call();                                                                          \
     enter_allocator();                                                                                                 \
     void *block_ = (call);                                                                                             \
     __builtin_prefetch(block_, 1);                                                                                     \
     if (outermost_ && block_) record_for_calling_thread((uintptr_t)block_, (size), (total));                           \
     if (UNLIKELY(!block_) && outermost_ && (size)) refuse_calling_thread(size);                                        \
     leave_allocator();                                                                                                 \
+    if (outermost_) end_outermost_call();                                                                              \
     block_;                                                                                                            \
   })
 
 // The old block leaves the table first: once it is freed, another thread may be given its address.
 #define TRACE_REALLOCATION(kind, old, wanted, call)                                                                    \
   ({                                                                                                                   \
-    SharedBlock old_ = (old) && is_outermost_call() ? forget_shared_block(old) : (SharedBlock){0};                     \
+    bool moves_ = (old) && begin_outermost_call();                                                                     \
+    SharedBlock old_ = moves_ ? forget_shared_block(old) : (SharedBlock){0};                                           \
     void *moved_ = TRACE_ALLOCATION(kind, wanted, call);                                                               \
     bool stays_ = !moved_ && (wanted) != 0 && old_.stack && old_.total != TOTAL_NONE;                                  \
     if (stays_) record_for_calling_thread((uintptr_t)(old), old_.size, old_.total);                                    \
+    if (moves_) end_outermost_call();                                                                                  \
     moved_;                                                                                                            \
   })
 
 #define TRACE_RELEASE(block, call)                                                                                     \
   do {                                                                                                                 \
     __builtin_prefetch((void *)((uintptr_t)(block) - sizeof(size_t)), 1);                                              \
-    if ((block) && is_outermost_call()) forget_shared_block(block);                                                    \
+    if ((block) && begin_outermost_call()) forget_shared_block(block), end_outermost_call();                           \
     enter_allocator();                                                                                                 \
     (call);                                                                                                            \
     leave_allocator();                                                                                                 \
