@@ -15,21 +15,29 @@
 #include "hooks/linux/native_hooks.h"
 #endif
 
-// A child counts from zero, so it drops the tables. That also disposes of locks held by threads that it does not have.
-static void start_afresh(void) {
-  bool was_recording = recording;
-  recording = false;
+static Buffer *const report_buffers[] = {&report.names, &report.sites, &report.stacks, &report.deltas, &report.blocks};
+
+/// False if there is no memory for the empty ones.
+static bool reset_tables(void) {
   python_hooks_recheck_thread();
   python_blocks_reset();
   shared_reset();
   mappings_reset();
   set_destination(NULL);
   high_water_start();
-  Buffer *buffers[] = {&report.names, &report.sites, &report.stacks, &report.deltas, &report.blocks};
-  for (size_t i = 0; i < COUNT_OF(buffers); i++) buffers[i]->used = 0;
-  unmute_all_but(python.own_thread());
+  for (size_t i = 0; i < COUNT_OF(report_buffers); i++) report_buffers[i]->used = 0;
   bool has_stacks = stacks_reset();
-  recording = walks_reset() && has_stacks && was_recording;
+  return walks_reset() && has_stacks;
+}
+
+// A child counts from zero, so it drops the tables. That also disposes of locks held by threads that it does not have.
+static void start_afresh(void) {
+  bool was_recording = recording;
+  recording = false;
+  visits_reset();
+  slots_reset();
+  unmute_all_but(python.own_thread());
+  recording = reset_tables() && was_recording;
 }
 
 /// Once in a process. It changes nothing in the interpreter, so the helper can still fall back if it fails.
@@ -41,7 +49,16 @@ EXPORT bool leakline_prepare(FindSymbol find, void *python_library, void *system
   return system_start(find, system_library, start_afresh) && walks_reset() && stacks_reset();
 }
 
+/// Before the first start, in a program that is running already and will outlast the recording.
+EXPORT void leakline_prepare_late(void) {
+  visits_are_counted = true;
+#ifdef __linux__
+  native_hooks_prepare_late();
+#endif
+}
+
 EXPORT void leakline_start(const char *const *own_packages) {
+  walks_are_closed = false;
   folders.own_packages = own_packages;
   high_water_start();
   free_lists_install();
@@ -56,7 +73,7 @@ EXPORT void leakline_start(const char *const *own_packages) {
 EXPORT void leakline_record_to(const Destination *destination) { set_destination(destination); }
 
 EXPORT void leakline_stop(void) {
-  if (__atomic_exchange_n(&recording, false, __ATOMIC_RELEASE)) {
+  if (__atomic_exchange_n(&recording, false, __ATOMIC_SEQ_CST)) {
     file_young_blocks();
     high_water_record();
   }
@@ -64,6 +81,25 @@ EXPORT void leakline_stop(void) {
   python_hooks_withdraw();
   free_lists_uninstall();
   walks_close();
+}
+
+/// After `leakline_prepare_late` and a stop. Gives the tables back, ready for a new start. False while a thread is still
+/// in a hook, where it may be waiting for the GIL.
+EXPORT bool leakline_release(void) {
+  numpy_unhook();
+#ifdef __linux__
+  native_hooks_withdraw();
+#endif
+  if (has_visitors()) return false;
+  slots_empty();
+  system_unmap(gil_walk.steps, gil_walk.size, gil_walk.size);
+  for (size_t i = 0; i < COUNT_OF(report_buffers); i++) {
+    Buffer *buffer = report_buffers[i];
+    system_unmap(buffer->data, buffer->size, buffer->size);
+    *buffer = (Buffer){0};
+  }
+  table_memory.ran_out = false;
+  return reset_tables();
 }
 
 EXPORT void leakline_before_exit(void) { walks_close(); }

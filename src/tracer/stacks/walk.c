@@ -206,7 +206,6 @@ COLD void refuse_calling_thread(size_t size) {
 }
 
 bool walks_reset(void) {
-  slots_reset();
   drafts_clear();
   // The fork may have come from a thread without the GIL while its holder was moving these, so they are not unmapped.
   zero_bytes(&gil_walk, sizeof gil_walk);

@@ -6,7 +6,6 @@
 #include "symbol_table.h"
 
 void *dlsym(void *library, const char *name);
-int getpagesize(void);
 #define NEXT_LIBRARY ((void *)-1)
 
 enum { ANONYMOUS = 0x20, GROWS_DOWN = 0x100, NOT_RESERVED = 0x4000, FOR_STACK = 0x20000, REMAP_KEEPS_OLD = 4 };
@@ -101,7 +100,17 @@ static uintptr_t end_of(void *start, size_t size) {
   return ((uintptr_t)start + size + page - 1) & -page;
 }
 
-static bool take_mappings(void) { return is_outermost_call() && lock_take(&mappings_lock); }
+static bool take_mappings(void) {
+  if (!begin_outermost_call()) return false;
+  if (lock_take(&mappings_lock)) return true;
+  end_outermost_call();
+  return false;
+}
+
+static void leave_mappings(void) {
+  lock_release(&mappings_lock);
+  end_outermost_call();
+}
 
 static void *hooked_mmap(void *wanted, size_t size, int protection, int flags, int file, int64_t offset) {
   if (!IS_FOUND(mmap)) return MAP_FAILURE;
@@ -111,7 +120,7 @@ static void *hooked_mmap(void *wanted, size_t size, int protection, int flags, i
   bool is_memory = flags & ANONYMOUS && !(flags & (GROWS_DOWN | NOT_RESERVED | FOR_STACK));
   MappingState state = !is_memory ? MAPPING_UNKNOWN : protection ? MAPPING_USABLE : MAPPING_RESERVED;
   mappings_set((uintptr_t)start, end_of(start, size), state);
-  lock_release(&mappings_lock);
+  leave_mappings();
   return start;
 }
 
@@ -120,7 +129,7 @@ static int hooked_munmap(void *start, size_t size) {
   if (!take_mappings()) return real.munmap(start, size);
   int result = real.munmap(start, size);
   if (result == 0) mappings_set((uintptr_t)start, end_of(start, size), MAPPING_UNKNOWN);
-  lock_release(&mappings_lock);
+  leave_mappings();
   return result;
 }
 
@@ -134,7 +143,7 @@ static void *hooked_mremap(void *old, size_t old_size, size_t size, int flags, v
     if (!(flags & REMAP_KEEPS_OLD)) mappings_set((uintptr_t)old, end_of(old, old_size), MAPPING_UNKNOWN);
     mappings_set((uintptr_t)start, end_of(start, size), state);
   }
-  lock_release(&mappings_lock);
+  leave_mappings();
   return start;
 }
 
@@ -143,7 +152,7 @@ static int hooked_mprotect(void *start, size_t size, int protection) {
   int result = real.mprotect(start, size, protection);
   if (result != 0 || !take_mappings()) return result;
   mappings_protect((uintptr_t)start, end_of(start, size), protection ? MAPPING_USABLE : MAPPING_RESERVED);
-  lock_release(&mappings_lock);
+  leave_mappings();
   return result;
 }
 
@@ -151,8 +160,45 @@ static int hooked_mprotect(void *start, size_t size, int protection) {
 HOOKED_FUNCTIONS(EXPORT_HOOK)
 EXPORT __typeof__(hooked_mmap) mmap64 __attribute__((alias("hooked_mmap")));
 
-/// Whether the program's malloc comes here: it has been called, so the library was preloaded.
+/// Whether the program's malloc comes here: it has been called, so the library was preloaded, or it is hooked late.
 EXPORT bool leakline_traces_native(void) { return real.malloc; }
+
+static bool is_hooked_late;
+
+void native_hooks_prepare_late(void) {
+  if (leakline_traces_native()) return;
+  __typeof__(real) found;
+  is_hooked_late = true;
+#define FIND(name) is_hooked_late &= (found.name = first_definition(#name)) != NULL;
+  HOOKED_FUNCTIONS(FIND)
+#undef FIND
+  if (is_hooked_late) copy_bytes(&real, &found, sizeof real);
+}
+
+enum { HOOK_COUNT = sizeof real / sizeof real.malloc + 1 };
+
+/// For the helper too, since a function of ctypes keeps the address that it looked up.
+EXPORT size_t leakline_native_hooks(Redirection *hooks) {
+  Redirection *next = hooks;
+#define LIST(name) *next++ = (Redirection){#name, real.name, hooked_##name};
+  HOOKED_FUNCTIONS(LIST)
+#undef LIST
+  *next = (Redirection){"mmap64", real.mmap, hooked_mmap};
+  return is_hooked_late ? HOOK_COUNT : 0;
+}
+
+// `ctypes.CDLL("libc.so.6").free` and libraries loaded with RTLD_DEEPBIND look in the C library before the preloaded
+// ones. A `free` that we missed would be a leak. The same change reaches each library that is loaded after a late start.
+static void redirect_calls(bool to_hooks) {
+  Redirection hooks[HOOK_COUNT];
+  leakline_native_hooks(hooks);
+  for (Redirection *hook = hooks; hook < hooks + HOOK_COUNT; hook++) {
+    void *definition = hook->from;
+    if (!to_hooks) *hook = (Redirection){hook->name, hook->to, definition};
+    redirect_symbol(*hook, definition, real.mprotect);
+  }
+  if (is_hooked_late) redirect_imports(hooks, HOOK_COUNT, real.mprotect);
+}
 
 void native_hooks_start(void) {
   if (!leakline_traces_native()) return;
@@ -161,10 +207,9 @@ void native_hooks_start(void) {
   AddressRange allocator_code = loaded_segment_around(real.malloc);
   if ((uintptr_t)dlsym(NEXT_LIBRARY, "gnu_get_libc_version") - allocator_code.start < allocator_code.size)
     smallest_direct_block = 0;
-  // `ctypes.CDLL("libc.so.6").free` and libraries loaded with RTLD_DEEPBIND look in the C library before the preloaded
-  // ones. A `free` that we missed would be a leak.
-#define REDIRECT(name) redirect_symbol(#name, real.name, hooked_##name, real.mprotect);
-  HOOKED_FUNCTIONS(REDIRECT)
-#undef REDIRECT
-  redirect_symbol("mmap64", real.mmap, hooked_mmap, real.mprotect);
+  redirect_calls(true);
+}
+
+void native_hooks_withdraw(void) {
+  if (is_hooked_late) redirect_calls(false);
 }

@@ -1,105 +1,108 @@
-// The structures are those of <elf.h> and <link.h>.
 #include "symbol_table.h"
 
-typedef struct {
-  uint32_t type, flags;
-  uint64_t offset, address, physical_address, file_size, size, alignment;
-} Segment;
+enum { TAG_STRINGS = 5, TAG_SYMBOLS = 6, TAG_GNU_HASH = 0x6FFFFEF5 };
+enum { TAG_CALLS = 23, TAG_CALLS_SIZE = 2, TAG_RELOCATIONS = 7, TAG_RELOCATIONS_SIZE = 8 };
 
 typedef struct {
-  uintptr_t base;
-  const char *path;
-  const Segment *segments;
-  uint16_t segment_count;
-} Library;
+  uint64_t offset;
+  uint32_t type, symbol;
+  int64_t addend;
+} Relocation;
 
 typedef struct {
-  uint32_t name;
-  uint8_t info, other;
-  uint16_t section;
-  uint64_t value, size;
-} Symbol;
+  const Redirection *redirections;
+  size_t count;
+  Protect protect;
+  void *definition;
+  uint64_t loads;
+} Redirecting;
 
-typedef struct {
-  const char *name;
-  uintptr_t original, replacement;
-  int (*protect)(void *, size_t, int);
-} Redirection;
-
-enum { SEGMENT_LOADED = 1, SEGMENT_DYNAMIC = 2, TAG_STRINGS = 5, TAG_SYMBOLS = 6, TAG_GNU_HASH = 0x6FFFFEF5 };
-
-int dl_iterate_phdr(int (*visit)(Library *, size_t, void *), void *data);
-int getpagesize(void);
-
-static const Segment *segment_around(const Library *library, uintptr_t address) {
-  for (const Segment *segment = library->segments; segment < library->segments + library->segment_count; segment++) {
-    if (segment->type == SEGMENT_LOADED && address - library->base - segment->address < segment->size) return segment;
-  }
-  return NULL;
-}
-
-static void *dynamic_table(const Library *library, uint64_t tag) {
-  for (const Segment *segment = library->segments; segment < library->segments + library->segment_count; segment++) {
-    if (segment->type != SEGMENT_DYNAMIC) continue;
-    for (const uint64_t *entry = (uint64_t *)(library->base + segment->address); entry[0]; entry += 2) {
-      // glibc has already added the base; other loaders have not.
-      if (entry[0] == tag) return (void *)(entry[1] < library->base ? library->base + entry[1] : entry[1]);
-    }
-  }
-  return NULL;
-}
+int dladdr(const void *address, void *facts);
 
 static bool is_same_text(const char *one, const char *other) {
   while (*one && *one == *other) one++, other++;
   return *one == *other;
 }
 
-static void overwrite(const Library *library, Symbol *symbol, const Redirection *redirection) {
-  enum { READ = 1, WRITE = 2, EXECUTE = 4 };
-  const Segment *segment = segment_around(library, (uintptr_t)symbol);
-  if (!segment) return;
-  // A segment's flags have reading and executing the other way round.
-  int protection = READ | (segment->flags & WRITE) | (segment->flags & 1 ? EXECUTE : 0);
-  void *page = (void *)((uintptr_t)&symbol->value & -(uintptr_t)getpagesize());
-  if (redirection->protect(page, getpagesize(), protection | WRITE) != 0) return;
-  symbol->value = redirection->replacement - library->base;
-  redirection->protect(page, getpagesize(), protection);
-}
+static bool is_this_library(const LoadedLibrary *library) { return library_segment_around(library, (uintptr_t)is_same_text); }
 
-static int redirect_in(Library *library, size_t size, void *data) {
-  (void)size;
-  const Redirection *redirection = data;
-  if (!segment_around(library, redirection->original)) return 0;
-  const uint32_t *header = dynamic_table(library, TAG_GNU_HASH);
-  const char *strings = dynamic_table(library, TAG_STRINGS);
-  Symbol *symbols = dynamic_table(library, TAG_SYMBOLS);
-  if (!header || !strings || !symbols) return 1;
+/// The next after `after` that defines the name. A library may have several versions of one.
+static LoadedSymbol *symbol_named(const LoadedLibrary *library, const char *name, const LoadedSymbol *after) {
+  const uint32_t *header = library_table(library, TAG_GNU_HASH);
+  const char *strings = library_table(library, TAG_STRINGS);
+  LoadedSymbol *symbols = library_table(library, TAG_SYMBOLS);
+  if (!header || !strings || !symbols || !header[0]) return NULL;
   uint32_t bucket_count = header[0], first_hashed = header[1], bloom_words = header[2], hash = 5381;
   const uint32_t *buckets = header + 4 + 2 * bloom_words, *chains = buckets + bucket_count;
-  for (const char *letter = redirection->name; *letter; letter++) hash = hash * 33 + *letter;
-  for (uint32_t index = buckets[hash % bucket_count]; index >= first_hashed; index++) {
-    Symbol *symbol = &symbols[index];
-    if (library->base + symbol->value == redirection->original && is_same_text(strings + symbol->name, redirection->name))
-      overwrite(library, symbol, redirection);
+  for (const char *letter = name; *letter; letter++) hash = hash * 33 + *letter;
+  for (uint32_t index = buckets[hash % bucket_count]; index && index >= first_hashed; index++) {
+    LoadedSymbol *symbol = &symbols[index];
+    if (symbol > after && symbol->section && is_same_text(strings + symbol->name, name)) return symbol;
     if (chains[index - first_hashed] & 1) break;
+  }
+  return NULL;
+}
+
+static int find_definition_in(LoadedLibrary *library, size_t size, void *data) {
+  enum { TYPE_BITS = 15, PLAIN_FUNCTION = 2 };
+  (void)size;
+  Redirection *search = data;
+  const LoadedSymbol *symbol = is_this_library(library) ? NULL : symbol_named(library, search->name, NULL);
+  if (symbol && (symbol->info & TYPE_BITS) == PLAIN_FUNCTION) search->from = (void *)(library->base + symbol->value);
+  return symbol != NULL;
+}
+
+void *first_definition(const char *name) {
+  Redirection search = {.name = name};
+  dl_iterate_phdr(find_definition_in, &search);
+  return search.from;
+}
+
+static int redirect_symbol_in(LoadedLibrary *library, size_t size, void *data) {
+  (void)size;
+  const Redirecting *job = data;
+  const Redirection *redirection = job->redirections;
+  if (!library_segment_around(library, (uintptr_t)job->definition)) return 0;
+  for (LoadedSymbol *symbol = NULL; (symbol = symbol_named(library, redirection->name, symbol));) {
+    if (library->base + symbol->value == (uintptr_t)redirection->from)
+      library_overwrite(library, &symbol->value, (uintptr_t)redirection->to - library->base, job->protect);
   }
   return 1;
 }
 
-void redirect_symbol(const char *name, void *original, void *replacement, int (*protect)(void *, size_t, int)) {
-  dl_iterate_phdr(redirect_in, &(Redirection){name, (uintptr_t)original, (uintptr_t)replacement, protect});
+void redirect_symbol(Redirection redirection, void *definition, Protect protect) {
+  dl_iterate_phdr(redirect_symbol_in, &(Redirecting){.redirections = &redirection, .protect = protect, .definition = definition});
 }
 
-static int widen_to_segment(Library *library, size_t size, void *data) {
+// The name decides, and not the kind of relocation, whose numbers differ by processor. So a pointer in a library's
+// data, such as libxml2's `xmlFree`, follows too.
+static void redirect_relocations(const LoadedLibrary *library, uint64_t tag, uint64_t size_tag, const Redirecting *job) {
+  const Relocation *relocations = library_table(library, tag);
+  const LoadedSymbol *symbols = library_table(library, TAG_SYMBOLS);
+  const char *strings = library_table(library, TAG_STRINGS);
+  size_t count = relocations && symbols && strings ? library_number(library, size_tag) / sizeof *relocations : 0;
+  for (const Relocation *relocation = relocations; count--; relocation++) {
+    uint64_t *word = (uint64_t *)(library->base + relocation->offset);
+    if (!relocation->symbol || (uintptr_t)word % sizeof *word || !library_segment_around(library, (uintptr_t)word)) continue;
+    for (const Redirection *redirection = job->redirections; redirection < job->redirections + job->count; redirection++) {
+      if (*word == (uintptr_t)redirection->from && is_same_text(strings + symbols[relocation->symbol].name, redirection->name))
+        library_overwrite(library, word, (uintptr_t)redirection->to, job->protect);
+    }
+  }
+}
+
+static int redirect_imports_in(LoadedLibrary *library, size_t size, void *data) {
   (void)size;
-  AddressRange *range = data;
-  const Segment *segment = segment_around(library, range->start);
-  if (segment) *range = (AddressRange){library->base + segment->address, segment->size};
-  return segment != NULL;
+  Redirecting *job = data;
+  if (library->loads != job->loads) return job->loads = library->loads, 1;
+  if (is_this_library(library)) return 0;
+  redirect_relocations(library, TAG_CALLS, TAG_CALLS_SIZE, job);
+  redirect_relocations(library, TAG_RELOCATIONS, TAG_RELOCATIONS_SIZE, job);
+  return 0;
 }
 
-AddressRange loaded_segment_around(void *address) {
-  AddressRange range = {(uintptr_t)address, 0};
-  dl_iterate_phdr(widen_to_segment, &range);
-  return range;
+void redirect_imports(const Redirection *redirections, size_t count, Protect protect) {
+  Redirecting job = {.redirections = redirections, .count = count, .protect = protect};
+  // A library is listed before it is relocated, and must not be sealed meanwhile. dladdr waits for a load under way.
+  for (void *facts[4]; dl_iterate_phdr(redirect_imports_in, &job);) dladdr(redirect_imports, facts);
 }

@@ -1,14 +1,18 @@
+// Leads the calls of a function elsewhere, through the tables that the dynamic linker keeps.
 #pragma once
-#include "../../system/system.h"
-
-/// Makes later look-ups of a name, in the library that defines it as `original`, give `replacement`.
-/// It does nothing where the system refuses.
-void redirect_symbol(const char *name, void *original, void *replacement, int (*protect)(void *, size_t, int));
+#include "loaded_library.h"
 
 typedef struct {
-  uintptr_t start;
-  size_t size;
-} AddressRange;
+  const char *name;
+  void *from, *to;
+} Redirection;
 
-/// Empty if no library holds the address.
-AddressRange loaded_segment_around(void *address);
+/// The function that the program's calls reach, or NULL. dlsym would give an executable's own stub, or pass over an
+/// allocator that was preloaded.
+void *first_definition(const char *name);
+
+/// Makes later look-ups of the name give `to`, in the library that holds `definition`.
+void redirect_symbol(Redirection redirection, void *definition, Protect protect);
+
+/// Changes the addresses that the loaded libraries have looked up already.
+void redirect_imports(const Redirection *redirections, size_t count, Protect protect);
