@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-import json
 from os import environ, getpid, mkdir
 from os.path import join
+
+from .json_text import decode_json, encode_json
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,8 +33,6 @@ class Config:
         self.control_folder: str | None = fields.get("controlFolder")
         #: The launcher's folder for the journal, which a process can reach even after it has changed its user.
         self.spool_folder: str | None = fields.get("spoolFolder")
-        #: A folder for the helper's own bytecode.
-        self.cache_folder: str | None = fields.get("cacheFolder")
         #: The launcher's process id.
         self.launcher_pid: int | None = fields.get("launcherPid")
         #: Whether the program must end when the launcher is gone.
@@ -46,7 +45,7 @@ class Config:
     def changed(self, **fields: object) -> Config:
         """For this process and, through the environment, for those that it starts."""
         self._fields.update(fields)
-        environ[VARIABLE] = json.dumps(self._fields)
+        environ[VARIABLE] = encode_json(self._fields)
         return Config(self._fields)
 
     def is_main_process(self) -> bool:
@@ -66,4 +65,4 @@ class Config:
 
     @classmethod
     def parse(cls, text: str) -> Config:
-        return cls(json.loads(text))
+        return cls(decode_json(text))

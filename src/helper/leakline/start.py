@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 
 from .config import Config
+from .interpreter_checks import with_own_checks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -15,14 +16,7 @@ _hidden_modules: list[object] = []
 
 
 def start_from_site(config_text: str) -> None:
-    config = Config.parse(config_text)
-    # The helper's folder may be read-only, and compiling it anew would slow every process's start.
-    if config.cache_folder:
-        sys.dont_write_bytecode, sys.pycache_prefix = False, config.cache_folder
-    # Only now, so that its bytecode is cached.
-    from .interpreter_checks import with_own_checks
-
-    start_session(with_own_checks(config))
+    start_session(with_own_checks(Config.parse(config_text)))
     _hidden_modules.extend(sys.modules.values())
 
 

@@ -6,10 +6,10 @@ from _tracemalloc import get_traceback_limit, is_tracing
 from _tracemalloc import start as start_tracemalloc
 from _tracemalloc import stop as stop_tracemalloc
 from ctypes import PYFUNCTYPE, c_char_p, c_size_t, create_string_buffer, py_object, pythonapi
-from json import dumps
 from os import fsencode
 from struct import pack
 
+from ..json_text import encode_json
 from .engine import Changes, Engine, Outlet
 from .tracer_library import Buffer, Destination, keep_for_good, shared_library
 from .tracer_support import TracerUnavailable
@@ -51,7 +51,7 @@ class TracerEngine(Engine):
         self.library.stop()
 
     def record_peaks_to(self, outlet: Outlet) -> None:
-        texts = dumps(outlet.key), dumps(outlet.folder), outlet.opening
+        texts = encode_json(outlet.key), encode_json(outlet.folder), outlet.opening
         destination = Destination(tuple(map(_system_path, outlet.paths)), *(text.encode("ascii") for text in texts))
         keep_for_good(destination)
         self.library.record_to(destination)

@@ -19,7 +19,6 @@ from ctypes import (
     py_object,
     pythonapi,
 )
-from functools import lru_cache
 from os.path import dirname, isfile, join
 
 from .tracer_support import TracerUnavailable, library_path
@@ -99,10 +98,14 @@ def keep_for_good(given: object) -> None:
     pythonapi.Py_IncRef(py_object(given))
 
 
-@lru_cache(maxsize=None)
+_shared: list[TracerLibrary] = []
+
+
 def shared_library() -> TracerLibrary:
     """The library can be prepared only once in a process, and the counters use it under either engine."""
-    return TracerLibrary()
+    if not _shared:
+        _shared.append(TracerLibrary())
+    return _shared[0]
 
 
 def _open_library() -> PyDLL:
