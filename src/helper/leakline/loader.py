@@ -16,7 +16,7 @@ from os.path import dirname, join
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import ModuleType
-    from typing import Any, Dict, Sequence, Tuple
+    from typing import Any, Callable, Dict, Sequence, Tuple
 
     #: By a module's name: its path, and its marshalled code.
     Bundle = Dict[str, Tuple[str, bytes]]
@@ -29,8 +29,9 @@ _Module = type(sys)
 
 
 class Loader:
-    def __init__(self, cache_folder: str | None) -> None:
-        self._real_import = builtins.__import__
+    def __init__(self, cache_folder: str | None, import_standard: Callable[..., ModuleType] = __import__) -> None:
+        """`import_standard` takes what `__import__` takes."""
+        self._real_import = import_standard
         self._built_ins = {**vars(builtins), "__import__": self._import}
         self._bundle = _read_bundle(cache_folder)
         self._modules: dict[str, ModuleType] = {}
