@@ -1,5 +1,5 @@
 // How a process ended, as far as the recording says.
-import type { Crash, Death } from "../model/ending";
+import type { Crash, Death, Fate } from "../model/ending";
 import type { RecordedProcess, Run } from "../model/run";
 
 /** By their numbers on Linux, the only system where a child's status is recorded. */
@@ -75,11 +75,19 @@ export function crashOf(run: Run, process: RecordedProcess, failure: Failure | n
 }
 
 /** Of a program that ended by a signal before its helper could start. */
-export function unrecordedCrashOf({ exit, command, usage }: Run): Crash | null {
+export function unrecordedEndOf({ exit, command, usage, memoryKills }: Run): Partial<Fate> {
   const type = exit && !exit.cancelled && statusOf(exit.time, exit.code, exit.signal ?? undefined)?.signal;
-  if (!type) return null;
+  if (!type) return {};
+  const where = { pid: usage[0]?.pid ?? 0, site: null };
+  if (type === "SIGKILL") {
+    const unknown = { siteBytes: 0, peakBytes: 0, device: null, refusedBytes: null, cause: null };
+    return {
+      death: "killed",
+      deathDetails: { ...where, ...unknown, isWorker: false, confirmedByCgroup: memoryKills > 0 },
+    };
+  }
   const interpreter = { executable: command?.python ?? "", version: "" };
-  return { pid: usage[0]?.pid ?? 0, kind: "signal", type, site: null, interpreter, lacksModule: false };
+  return { crash: { ...where, kind: "signal", type, interpreter, lacksModule: false } };
 }
 
 /** A failure that follows a refused allocation this closely is taken to be its effect. */

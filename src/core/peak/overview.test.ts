@@ -53,7 +53,8 @@ describe("an exit", () => {
     (exit) => expect(fateOf([holding(1, 400, 1, null)], exit, 1)).toMatchObject({ death: null, crash: null }),
   );
 
-  it("by a fault before anything was recorded is a crash", () => {
+  it("by a fault before anything was recorded is a crash, and by a kill a death", () => {
+    expect(fateOf([], { code: null, signal: "SIGKILL" })).toMatchObject({ death: "killed", summary: "Killed." });
     expect(fateOf([], { code: null, signal: "SIGSEGV" }).summary).toBe("Crashed with SIGSEGV.");
   });
 });

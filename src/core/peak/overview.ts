@@ -8,7 +8,7 @@ import type { Run } from "../model/run";
 import { sum } from "../statistics";
 import { describeEnding } from "../wording/ending";
 import { explainUntouchedPages, SNAPSHOT_PEAK_NOTE } from "../wording/peak";
-import { crashOf, deathOf, failureOf, isMain, unrecordedCrashOf } from "./crash";
+import { crashOf, deathOf, failureOf, isMain, unrecordedEndOf } from "./crash";
 import { deathDetailsOf, type GrowthFinding } from "./death";
 import { highestTogether, type Level, levelsOf } from "./levels";
 import { flameAt, sitesOf } from "./sites";
@@ -51,7 +51,7 @@ export function describePeaks(
 
   const traced = lives.flatMap(({ levels, endTime }) => (levels ? [{ levels, endTime }] : []));
   const highest = traced.length === 1 ? traced.map(({ levels }) => levels.highest) : highestTogether(traced);
-  const main = lives.find(({ isMain }) => isMain)?.fate ?? { ...UNKNOWN, crash: unrecordedCrashOf(run) };
+  const main = lives.find(({ isMain }) => isMain)?.fate ?? { ...UNKNOWN, ...unrecordedEndOf(run) };
   const dead = main.death ? main : (lives.find(({ fate }) => fate.death)?.fate ?? main);
   const peak = peakOf(highest, resident.peakBytes, dead.death !== null);
   const stacks = () => highest.flatMap((level) => level.stacks());
