@@ -36,7 +36,8 @@ const MIXED_RATES = "Rate";
 
 export const NO_LINE = "No Python line";
 
-export function trendName({ trend, expected }: Finding): string {
+export function trendName({ trend, reason, expected }: Finding): string {
+  if (reason === "import") return "Import";
   return expected ? "Expected" : TREND_NAMES[trend];
 }
 

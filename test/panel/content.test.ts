@@ -3,6 +3,9 @@ import { CHROMIUM, openEveryFold } from "./browser";
 import { sharedBrowser, text, texts } from "./suite";
 import { fixedView, fullAnalysis, fullView, healthyAnalysis, viewOf } from "./views";
 
+/** In pixels, in a window that is 1,000 high. */
+const ROOM_ABOVE_TERMINAL = 570;
+
 describe.skipIf(!CHROMIUM)("what the panel says", () => {
   const { open } = sharedBrowser();
 
@@ -20,7 +23,8 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
       "in about 110 min (1.3 million iterations) at this rate, on reaching the container’s 2.0 GiB limit",
       "The workers",
     ]);
-    expect(await page.locator(".verdict").evaluate((card) => card.getBoundingClientRect().bottom)).toBeLessThan(500);
+    const bottom = await page.locator(".verdict").evaluate((card) => card.getBoundingClientRect().bottom);
+    expect(bottom).toBeLessThan(ROOM_ABOVE_TERMINAL);
   });
 
   it("gives the evidence, section by section", async () => {

@@ -1,7 +1,7 @@
 import { formatByteChange, formatBytes } from "../../core/wording/units";
 import { nearest } from "./axis";
 import { PENS } from "./pens";
-import type { Pen, Series } from "./series";
+import { indexOfHighest, type Pen, type Series } from "./series";
 
 export function PenSample({ pen }: { pen: Pen }) {
   const { width, dash, dot } = PENS[pen];
@@ -19,7 +19,8 @@ export function PenSample({ pen }: { pen: Pen }) {
 /** A curve's value at the cursor, or with no cursor its last. A dash where the curve does not reach. */
 export function readSeries({ pen, positions, values }: Series, cursor: number | null, signed: boolean): string {
   if (cursor !== null && !PENS[pen].dot && cursor > (positions.at(-1) ?? 0)) return "–";
-  const value = cursor === null ? values.at(-1) : values[nearest(positions, cursor)];
+  const atCursor = cursor === null ? values.length - 1 : nearest(positions, cursor);
+  const value = values[PENS[pen].dot ? indexOfHighest(values) : atCursor];
   if (typeof value !== "number") return "–";
   return signed ? formatByteChange(value) : formatBytes(value);
 }

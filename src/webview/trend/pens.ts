@@ -1,6 +1,6 @@
 import type { Pen } from "./series";
 
-/** Dashes tell the curves apart where colour cannot. Each colour is the CSS variable `--pen-NAME`. */
+/** Dashes tell the curves apart where colour cannot. Each colour is `--pen-NAME`. A `dot` is on the highest point. */
 export const PENS: Record<Pen, { width: number; dash: number[]; filled?: boolean; dot?: boolean }> = {
   python: { width: 1.5, dash: [] },
   native: { width: 1.5, dash: [7, 3] },
@@ -9,7 +9,7 @@ export const PENS: Record<Pen, { width: number; dash: number[]; filled?: boolean
   before: { width: 1.5, dash: [2, 3] },
   "finding-before": { width: 2.5, dash: [5, 4] },
   resident: { width: 1.5, dash: [], filled: true },
-  peak: { width: 1, dash: [], dot: true },
+  peak: { width: 1.5, dash: [2, 3], dot: true },
   pool: { width: 1.5, dash: [7, 3] },
 };
 

@@ -3,7 +3,7 @@ import uPlot from "uplot";
 import { formatByteChange, formatBytes, formatCount } from "../../core/wording/units";
 import type { AxisKind } from "./axis";
 import { PENS, themeValue } from "./pens";
-import type { Series } from "./series";
+import { indexOfHighest, type Series } from "./series";
 
 export interface PlotSpec {
   axis: AxisKind;
@@ -57,7 +57,8 @@ export function plotOptions(current: () => PlotSpec, width: number): uPlot.Optio
         ...labels,
         size: 22,
         gap: 5,
-        space: 72,
+        // Room for the longest label and no more, so that a narrow chart still has several.
+        space: (_, _axis, _min, max) => 14 + 7 * Math.max(6, axis === "time" ? 0 : formatCount(max).length),
         grid: { show: false },
         incrs: axis === "time" ? TIME_STEPS : COUNT_STEPS,
         values: (_, ticks, _axis, _space, step) =>
@@ -80,7 +81,13 @@ export function plotOptions(current: () => PlotSpec, width: number): uPlot.Optio
         width: PENS[pen].width,
         dash: PENS[pen].dash.map((length) => length * uPlot.pxRatio),
         spanGaps: true,
-        points: { show: PENS[pen].dot ?? false, size: 9, fill: colour(`--pen-${pen}`) },
+        points: {
+          show: PENS[pen].dot ?? false,
+          filter: (plot: uPlot, index: number) =>
+            PENS[pen].dot ? [indexOfHighest([...(plot.data[index] ?? [])])] : null,
+          size: 9,
+          fill: colour(`--pen-${pen}`),
+        },
       })),
     ],
     hooks: {

@@ -2,6 +2,7 @@
 
 import { programResident } from "../../core/comparison/range-diff";
 import type { Analysis, Timeline } from "../../core/model/charts";
+import type { Peak } from "../../core/model/peak";
 import type { Finding } from "../../core/model/report";
 import { MEMORY_KINDS } from "../../core/model/run";
 import type { PanelView } from "../../protocol/panel";
@@ -19,6 +20,10 @@ export interface Series {
   values: (number | null)[];
 }
 
+export function indexOfHighest(values: (number | null | undefined)[]): number {
+  return values.indexOf(Math.max(...values.map((value) => value ?? -Infinity)));
+}
+
 type Baseline = PanelView["baseline"];
 
 /** Growth from the first position on, so that a small leak shows beside a large import. */
@@ -34,11 +39,7 @@ export function tracedSeries(
   const totals = earlierAxis ? [growth("All traced", "python", axis, tracedTotal(timeline))] : byKind(timeline, axis);
   // The finding's thick curve goes beneath the others, which it often coincides with.
   const series = own ? [growth(findingName(selected), "finding", axis, own), ...totals] : totals;
-  if (report.peak?.isNotable && axis.kind === "time") {
-    // A brief peak lies between two snapshots, and far above the curves.
-    const rise = report.peak.bytes - (along(axis, tracedTotal(timeline))[0] ?? 0);
-    series.push({ label: "At the peak", pen: "peak", positions: [report.peak.time], values: [rise] });
-  }
+  if (report.peak?.isNotable && axis.kind === "time") series.push(wayThroughPeak(report.peak, timeline, axis));
   if (earlierAxis) {
     const earlier = baseline.analysis.charts;
     series.push(growth("All traced, before", "before", earlierAxis, tracedTotal(earlier.timeline)));
@@ -64,6 +65,21 @@ export function residentSeries({ charts }: Analysis, axis: Axis, baseline: Basel
     series.push({ label: "Before", pen: "before", positions: earlierAxis.positions, values });
   }
   return series;
+}
+
+/** A brief peak lies between two snapshots, where the curves cut straight across. This joins it to both. */
+function wayThroughPeak({ time, bytes }: Peak, timeline: Timeline, axis: Axis): Series {
+  const totals = along(axis, tracedTotal(timeline));
+  const snapshots = axis.positions.map((position, index) => ({ time: position, bytes: totals[index] ?? 0 }));
+  const before = snapshots.findLast((each) => each.time < time) ?? [];
+  const after = snapshots.find((each) => each.time > time) ?? [];
+  const points = [before, { time, bytes }, after].flat();
+  return {
+    label: "At the peak",
+    pen: "peak",
+    positions: points.map((point) => point.time),
+    values: points.map((point) => point.bytes - (totals[0] ?? 0)),
+  };
 }
 
 function earlierAxisOf({ analysis, comparison }: NonNullable<Baseline>, { kind }: Axis): Axis | null {
