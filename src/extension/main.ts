@@ -1,4 +1,5 @@
 import type * as vscode from "vscode";
+import { registerCommandLineCommands } from "./commands/command-line";
 import { registerCompareCommands } from "./commands/compare";
 import { registerDebugCommands } from "./commands/debug";
 import { registerExampleCommands } from "./commands/example";
@@ -41,6 +42,7 @@ export function activate(context: vscode.ExtensionContext) {
   registerSourceLinks(services);
   registerVariantTables(services);
   registerProfileCommands(services);
+  registerCommandLineCommands(services);
   registerRunCommands(services);
   registerCompareCommands(services);
   registerVariantsCommands(services);

@@ -5,9 +5,20 @@ import { downloadAndUnzipVSCode, runTests } from "@vscode/test-electron";
 import { buildSync } from "esbuild";
 import { expect, it } from "vitest";
 import { ROOT, scratch } from "../support/cli";
-import { defaultPython, environment, pythonOf } from "../support/environments";
+import { defaultPython, environment, pytestFolder, pythonOf } from "../support/environments";
 import { hasCodeServer, runInExtensionHost } from "./code-server";
-import { BY_ENVIRONMENT, DUMPS, ENDLESS, HANDLER, NESTED, ODD_NAME, SMALL_LEAK, SWITCH, UNFREED } from "./programs";
+import {
+  BY_ENVIRONMENT,
+  DUMPS,
+  ENDLESS,
+  HANDLER,
+  NESTED,
+  ODD_NAME,
+  SMALL_LEAK,
+  SWITCH,
+  TESTS,
+  UNFREED,
+} from "./programs";
 
 const HAS_DISPLAY = process.platform !== "linux" || Boolean(process.env.DISPLAY ?? process.env.WAYLAND_DISPLAY);
 
@@ -26,6 +37,11 @@ const CONFIGURATION = {
   ...{ env: { FROM_ENV: `\${workspaceFolderBasename}` }, envFile: "job.env", pythonArgs: ["-X", "dev"] },
 };
 
+const COMMAND_CONFIGURATION = {
+  ...{ name: "The command", type: "leakline", request: "launch" },
+  command: `FROM_LINE=yes sh -c '"${defaultPython}" job.py; true'`,
+};
+
 const fromProject = (path: string) => readFileSync(join(ROOT, path), "utf8");
 
 it("passes the suite in the extension host", async ({ skip }) => {
@@ -33,7 +49,7 @@ it("passes the suite in the extension host", async ({ skip }) => {
   skip(!desktop && !hasCodeServer, "There is neither code-server nor a desktop VS Code.");
   const root = scratch({
     "all.code-workspace": JSON.stringify({
-      folders: ["app", "torch", "spied", "linked", "native", "conda", "configured"].map((path) => ({ path })),
+      folders: ["app", "torch", "spied", "linked", "native", "conda", "configured", "tested"].map((path) => ({ path })),
       settings: { "leakline.python": defaultPython, ...QUIET_PYTHON_EXTENSION },
     }),
     "app/request_log.py": fromProject("examples/request_log.py"),
@@ -60,10 +76,13 @@ it("passes the suite in the extension host", async ({ skip }) => {
     "conda/job.py": BY_ENVIRONMENT,
     "configured/job.py": BY_ENVIRONMENT,
     "configured/job.env": "",
-    "configured/.vscode/launch.json": JSON.stringify({ configurations: [CONFIGURATION] }),
+    "configured/.vscode/launch.json": JSON.stringify({ configurations: [CONFIGURATION, COMMAND_CONFIGURATION] }),
+    "tested/.env": `PYTHONPATH=${pytestFolder()}\n`,
+    "tested/tests/test_shop.py": TESTS,
+    "app/tool": `#!${pythonOf("py38") ?? defaultPython}\n${SWITCH}`,
     "spied/job.py": "for step in range(3):\n    pass\n",
   });
-  chmodSync(join(root, "spied/spy"), 0o755);
+  for (const executable of ["spied/spy", "app/tool"]) chmodSync(join(root, executable), 0o755);
   symlinkSync(join(root, "real"), join(root, "linked"), "junction");
   const installedFolder = join(root, "extensions");
   mkdirSync(installedFolder);

@@ -100,3 +100,12 @@ for step in range(400):
     seen.append(str(step) * 5)
     time.sleep(0.002)
 `;
+
+/** The first leaves something behind on each run. pytest itself would keep what the second puts on `self`. */
+export const TESTS = `seen = []
+def test_remembers():
+    seen.append(bytearray(20_000))
+class TestCart:
+    def test_total(self):
+        self.items = bytearray(100_000)
+`;

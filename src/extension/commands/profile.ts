@@ -83,8 +83,10 @@ async function changeInterpreter(services: Services, argument: RunArgument): Pro
       `The configuration "${request.configuration.name}" names its own interpreter. Change its "python" in launch.json, then rerun.`,
     );
   }
-  const isAnother = await chooseInterpreter(request?.cwd ?? activeFolder() ?? homedir());
-  return isAnother && request ? profile(services, { ...request, python: undefined }) : undefined;
+  const python = await chooseInterpreter(request?.cwd ?? activeFolder() ?? homedir());
+  if (python && request) return profile(services, { ...request, python: undefined });
+  if (python) void vscode.window.showInformationMessage(noticeText(`Programs now run on ${python}.`));
+  return undefined;
 }
 
 async function chooseStep(services: Services, argument: ScriptArgument): Promise<string> {

@@ -15,8 +15,8 @@ export async function pythonFor(folder: string): Promise<string> {
   return configured || (await chosenInPythonExtension(uri)) || findPython(root);
 }
 
-/** In the place that `pythonFor` reads it from. Resolves with whether another has been chosen. */
-export async function chooseInterpreter(folder: string): Promise<boolean> {
+/** In the place that `pythonFor` reads it from. Resolves with the new one, if another has been chosen. */
+export async function chooseInterpreter(folder: string): Promise<string | null> {
   const uri = vscode.Uri.file(folder);
   const before = await pythonFor(folder).catch(() => "");
   if (!setting("python", uri) && vscode.extensions.getExtension(PVSC_EXTENSION_ID)) {
@@ -32,7 +32,8 @@ export async function chooseInterpreter(folder: string): Promise<boolean> {
     const target = vscode.workspace.getWorkspaceFolder(uri) ? WorkspaceFolder : Global;
     if (python) await vscode.workspace.getConfiguration("leakline", uri).update("python", python, target);
   }
-  return (await pythonFor(folder)) !== before;
+  const chosen = await pythonFor(folder);
+  return chosen === before ? null : chosen;
 }
 
 /** Where the local libraries are, for paths from another machine. None if no Python may or can be asked. */

@@ -335,15 +335,50 @@ test("reruns a configuration with `out` as launch.json and its envFile are now",
 
   writeFileSync(uriOf("configured/job.env").fsPath, "CURED=yes\n");
   const launch = vscode.workspace.getConfiguration("launch", folder);
-  const [configuration] = launch.get<vscode.DebugConfiguration[]>("configurations", []);
+  const [configuration, ...others] = launch.get<vscode.DebugConfiguration[]>("configurations", []);
   await launch.update(
     "configurations",
-    [{ ...configuration, env: { ...configuration?.env, ADDED: "since" } }],
+    [{ ...configuration, env: { ...configuration?.env, ADDED: "since" } }, ...others],
     vscode.ConfigurationTarget.WorkspaceFolder,
   );
   await command("leakline.rerun");
   assert.equal(currentHeadline().outcome, "fixed");
   assert.deepEqual([started().env.FROM_ENV, started().env.ADDED, started().dev], ["configured", "since", true]);
+});
+
+test("records a configuration's command, and reruns it with the variables that lead it", async () => {
+  const folder = vscode.workspace.getWorkspaceFolder(uriOf("configured/job.py"));
+  const started = uriOf("configured/started.json").fsPath;
+  await command("leakline.clearMarks");
+  await vscode.debug.startDebugging(folder, "The command", { noDebug: true });
+  await eventually(() => {
+    assert.equal(currentHeadline().outcome, "leak");
+    assert.equal(vscode.debug.activeDebugSession, undefined);
+  });
+  rmSync(started);
+  await command("leakline.rerun");
+  assert.match(currentHeadline().summary, /job\.py:6.*unchanged/s);
+  assert.equal(JSON.parse(readFileSync(started, "utf8")).env.FROM_LINE, "yes");
+});
+
+test("profiles a typed command, and leaves a console script its own interpreter", async () => {
+  const { document } = await open("app/tool");
+  await command("leakline.profileCommand", "./tool");
+  assert.equal(`#!${currentReport().run.python?.executable}`, document.lineAt(0).text);
+  assert.equal(currentReport().findings[0]?.userSite?.line, 5);
+});
+
+test("repeats the test under a lens, and finds what each run of it leaves behind", async () => {
+  const editor = await open("tested/tests/test_shop.py");
+  const { uri } = editor.document;
+  const line = lineOf(editor, "seen.append");
+  await click(await lens(uri, /^Profile this test$/, lineOf(editor, "def test_remembers")));
+  assert.equal(currentReport().loop?.iterations, 30);
+  await eventually(() => assert.match(annotations(uri)[line] ?? "", /\+19\.\d KiB \/ test/));
+
+  await click(await lens(uri, /^Profile this test$/, lineOf(editor, "def test_total")));
+  assert.equal(currentHeadline().outcome, "no-leak");
+  await eventually(() => assert.deepEqual(annotations(uri), {}));
 });
 
 test("marks what grew between two dumps, whichever is named first", async () => {
