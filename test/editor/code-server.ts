@@ -30,6 +30,8 @@ const QUIET_SETTINGS = {
   "typescript.disableAutomaticTypeAcquisition": true,
   "remote.autoForwardPorts": false,
   "editor.minimap.enabled": false,
+  // A list of suggestions would take the clicks that are meant for what lies beneath it.
+  "editor.quickSuggestions": { other: "off" },
   // Headless Chromium draws each frame of an animation on the processor.
   "editor.cursorBlinking": "solid",
   "workbench.reduceMotion": "on",
