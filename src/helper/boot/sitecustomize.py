@@ -30,31 +30,19 @@ def is_main_interpreter():
 if config_text and sys.hexversion >= 0x03080000 and sys.implementation.name == "cpython" and is_main_interpreter():
     program_modules = dict(sys.modules)
     program_path = sys.path[:]
-    bytecode_settings = sys.dont_write_bytecode, sys.pycache_prefix
     # The user's PYTHONPATH may shadow standard modules, which site has listed from the first zip file on.
     standard_zip = "%d%d.zip" % sys.version_info[:2]
     first_standard = next((at for at, entry in enumerate(sys.path) if entry.endswith(standard_zip)), 0)
     sys.path[:] = [os.path.dirname(boot_folder)] + sys.path[first_standard:]
-    # Our modules get the built-ins as they are now, out of reach of the program's mocks. importlib runs them by `exec`.
-    built_ins = vars(sys.modules["builtins"])
-    own_built_ins = dict(built_ins)
-
-    def exec_with_own_built_ins(code, namespace, *rest):
-        # type: (str, dict[str, object], *dict[str, object]) -> None
-        namespace.setdefault("__builtins__", own_built_ins)
-        own_built_ins["exec"](code, namespace, *rest)
-
-    built_ins["exec"] = exec_with_own_built_ins
     try:
-        from leakline.start import start_from_site
+        from leakline.json_text import decode_json
+        from leakline.loader import Loader
 
-        start_from_site(config_text)
+        Loader(decode_json(config_text).get("cacheFolder")).load("leakline.start").start_from_site(config_text)
     except Exception as error:
         sys.stderr.write("Leakline could not start, so the program runs unrecorded: " + repr(error) + "\n")
     finally:
-        built_ins["exec"] = own_built_ins["exec"]
         sys.path[:] = program_path
-        sys.dont_write_bytecode, sys.pycache_prefix = bytecode_settings
         # A module left here would win over the user's own json.py. atexit must stay: before 3.10,
         # importing it afresh drops the handlers that are registered.
         for name in set(sys.modules) - set(program_modules) - {"atexit"}:
