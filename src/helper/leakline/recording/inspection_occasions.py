@@ -6,7 +6,6 @@ from time import monotonic, process_time
 
 from ..constants import FEWEST_STEPS
 from ..heap.budget import room_left
-from ..heap.inspection import FELL_SHORT, inspect_heap
 from ..system.clocks import thread_time
 from ..system.resident import Residue
 from .inspection_pacing import BUSY_ENOUGH, LARGE_HEAP, NEW_GROWTH_OUTSIDE_LOOPS, InspectionPacing, PeakWatch, is_idle
@@ -134,6 +133,9 @@ class Inspector:
         try:
             suspects = self._growth.suspects_to_explain(subject.is_import)
             with self.residue:
+                # Only here, since most brief processes are never walked.
+                from ..heap.inspection import FELL_SHORT, inspect_heap
+
                 inspection = inspect_heap(subject, suspects, seconds, on_timer, occasion, frames)
         except Exception as error:
             self._note(f"The heap could not be inspected ({type(error).__name__}), so holders may be missing.")
