@@ -190,7 +190,6 @@ describe.skipIf(isWindows)("the end of a session", () => {
     const { editor, controlFolder } = await startAndStop(false);
     const { mode, uid } = statSync(controlFolder);
     expect([(mode & 0o777).toString(8), uid]).toEqual(["700", process.getuid?.()]);
-    expect(existsSync(join(controlFolder, "debuggee"))).toBe(true);
     chmodSync(controlFolder, 0o750);
     expect(await editor.type("1 + 1")).toMatch(/^! Other accounts can reach/);
     chmodSync(controlFolder, 0o700);

@@ -21,20 +21,23 @@ def kilobyte_field(text: bytes, name: bytes) -> int | None:
     return None if start < 0 else 1024 * int(text[start + len(name) + 1 : text.index(b"kB", start)])
 
 
+def _find_mallinfo() -> Any:
+    for name, field in (("mallinfo2", "c_size_t"), ("mallinfo", "c_uint")) if ctypes is not None else ():
+        result = type("Info", (ctypes.Structure,), {"_fields_": [("fields", getattr(ctypes, field) * 10)]})
+        try:
+            return ctypes.PYFUNCTYPE(result)((name, ctypes.PyDLL(None)))
+        except (AttributeError, OSError):
+            continue
+    return None
+
+
+# Only at the start: from Python 3.14, defining a structure imports ctypes, which by then we have hidden.
+_mallinfo = _find_mallinfo() if sys.platform == "linux" else None
+
+
 class _LinuxMemory:
     def __init__(self) -> None:
-        self._mallinfo = self._find_mallinfo()
         self._allocator_due = 0.0
-
-    @staticmethod
-    def _find_mallinfo() -> Any:
-        for name, field in (("mallinfo2", "c_size_t"), ("mallinfo", "c_uint")) if ctypes is not None else ():
-            result = type("Info", (ctypes.Structure,), {"_fields_": [("fields", getattr(ctypes, field) * 10)]})
-            try:
-                return ctypes.PYFUNCTYPE(result)((name, ctypes.PyDLL(None)))
-            except (AttributeError, OSError):
-                continue
-        return None
 
     def __call__(self) -> dict[str, Any] | None:
         status = read_file("/proc/self/status") or b""
@@ -46,9 +49,9 @@ class _LinuxMemory:
             "anonymous": kilobyte_field(status, b"RssAnon"),
             "file": kilobyte_field(status, b"RssFile"),
         }
-        if self._mallinfo is not None and monotonic() >= self._allocator_due:
+        if _mallinfo is not None and monotonic() >= self._allocator_due:
             started = thread_time()
-            fields = self._mallinfo().fields
+            fields = _mallinfo().fields
             # The old mallinfo's fields wrap around at 4 GiB.
             if ctypes.sizeof(fields) == 80 or total < 2 << 30:
                 mapped, in_use, kept = fields[4], fields[7], fields[8]
