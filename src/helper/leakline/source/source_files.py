@@ -1,7 +1,6 @@
 from __future__ import annotations
 
 import os
-import re
 import site
 import sys
 from binascii import crc32
@@ -22,7 +21,6 @@ _AT_START, _ANYWHERE, _AT_END = -1, 0, 1
 _HELPER_FOLDER = dirname(dirname(dirname(__file__)))
 _OWN_FOLDERS = tuple(join(_HELPER_FOLDER, name, "") for name in ("leakline", "boot"))
 _LIBRARY_FOLDER_NAMES = tuple(os.sep + name + os.sep for name in ("site-packages", "dist-packages", "__pypackages__"))
-_EXPECTED = re.compile(rb"#\s*leakline:\s*expected\b")
 _MAX_REMEMBERED = 20_000
 
 
@@ -95,12 +93,21 @@ class SourceFiles:
         if content is None:
             return self.absolute(path), self.is_user(path), None, []
         lines = content.splitlines() if b"leakline" in content else []
-        expected = [number for number, line in enumerate(lines, 1) if _EXPECTED.search(line)]
+        expected = [number for number, line in enumerate(lines, 1) if _is_marked_expected(line)]
         return self.absolute(path), True, crc32(content.replace(b"\r", b"")), expected
 
     def lines(self, path: str) -> list[bytes]:
         content = None if path.startswith("<") else read_file(self.absolute(path))
         return content.lstrip(b"\xef\xbb\xbf").splitlines() if content else []
+
+
+def _is_marked_expected(line: bytes) -> bool:
+    """Whether it has a `# leakline: expected` comment. `re` would slow every process's start."""
+    for comment in line.split(b"#")[1:]:
+        tool, _, wish = (part.strip() for part in comment.partition(b":"))
+        if tool == b"leakline" and wish.startswith(b"expected") and not wish[8:9].isalnum():
+            return True
+    return False
 
 
 def _is_file(path: str) -> bool:
