@@ -91,6 +91,12 @@ describe("a leak", () => {
     expect(findings[0]).toMatchObject({ trend: "leak", bytesPerIteration: 56, sites: [{ line: 845 }] });
   });
 
+  it("is not taken for a slowing cache under a little garbage that comes and goes", () => {
+    const garbage = (at: number): [number, number] => [4000 * (1 + Math.sin(at / 20)), 5];
+    const { findings } = reportOn(runOf({ "app.py:5 > lib.py:845": steady(56), "app.py:5 > lib.py:9": garbage }));
+    expect(findings[0]).toMatchObject({ trend: "leak", bytesPerIteration: 56 });
+  });
+
   it("is found in a worker that keeps pace with the main loop, however quickly that runs", () => {
     const run = runOf({ "app.py:5": steady(4000) }, { hasLoop: false });
     const [main] = runOf({}).processes;
@@ -176,6 +182,21 @@ describe("there is no leak in", () => {
     expect(reportOn(runOf({ "": steady(24) }, { memory: 1 })).verdict).toBe("no-leak");
     expect(reportOn(runOf({ "": steady(2400) }, { memory: 1 })).verdict).toBe("leak");
   });
+});
+
+it("does not let one small steady line speak for a large rise beside it", () => {
+  const filling = (at: number): [number, number] => [Math.round(MIB * Math.sqrt(at)) + (at % 20) * 5e4, at];
+  const { findings } = reportOn(runOf({ "app.py:5 > lib.py:1": steady(8), "app.py:5 > lib.py:9": filling }));
+  expect(findings[0].bytes).toBeGreaterThan(30 * MIB);
+});
+
+it("takes what a comprehension made for its value, though the program died before any heap walk", () => {
+  const run = runOf({ "app.py:5": steady(400) });
+  const [process] = run.processes;
+  process.phases[0].kind = "comprehension";
+  process.endTime = null;
+  process.samples[99].ended = [0];
+  expect(reportOn(run).findings).toMatchObject([{ trend: "kept" }]);
 });
 
 describe("each long entry to a loop is judged apart", () => {

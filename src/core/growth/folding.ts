@@ -7,6 +7,7 @@ import { sum } from "../statistics";
 import { byLargest, sumGrowth } from "./rates";
 import type { Rise } from "./rises";
 import { sumBySite } from "./sites";
+import { TRIFLE } from "./sizes";
 
 /** A finding with the rises that it is made of. */
 export interface Conclusion {
@@ -18,13 +19,12 @@ export interface Conclusion {
   isOver: boolean;
 }
 
-/** Another kind of memory joins a finding only when it is a trifle beside it, as an array's wrapper is. */
-const TRIFLE = 0.01;
 /** Python's smaller objects live in arenas of their own, away from what malloc hands out. */
 const LARGEST_POOLED_BLOCK = 512;
 
 export function foldByCause(conclusions: Conclusion[]): Conclusion[] {
-  const leads = ({ finding }: Conclusion) => Number(finding.trend === "leak") + 2 * Number(!hasNoLine(finding));
+  const isSettled = ({ trend }: Finding) => trend === "leak" || trend === "released";
+  const leads = ({ finding }: Conclusion) => Number(isSettled(finding)) + 2 * Number(!hasNoLine(finding));
   const groups: [Conclusion, ...Conclusion[]][] = [];
   for (const part of conclusions.toSorted((a, b) => leads(b) - leads(a) || byLargest(a.finding, b.finding))) {
     const group = groups.find(([whole]) => belongsTo(part, whole));
@@ -38,16 +38,20 @@ const hasNoLine = ({ userSite, sites }: Finding) => !userSite && sites.length ==
 const isOnSameLine = (a: Finding, b: Finding) =>
   a.userSite && b.userSite && siteKey(a.userSite) === siteKey(b.userSite);
 
-function belongsTo({ finding: part, holderKey, rises }: Conclusion, other: Conclusion): boolean {
+function belongsTo({ finding: part, holderKey, rises, isOver }: Conclusion, other: Conclusion): boolean {
   const whole = other.finding;
   if (part.phase !== whole.phase || !whole.pids.includes(part.pid)) return false;
+  const hasSameHolder = holderKey !== null && holderKey === other.holderKey;
+  // Its holder has let go of its entries, so the lesser part of them that lives on has moved elsewhere.
+  if (whole.trend === "released" && part.trend === "leak") return hasSameHolder && isOver;
   // A table grows too lumpily to judge alone, and what has no holder of its own is told by what grows beside it.
-  const isOpen = part.trend === "undecided" || part.reason === "slight";
+  const isTable = hasSameHolder && part.reason === "step";
+  const isOpen = part.trend === "undecided" || part.reason === "slight" || isTable;
   if (part.trend !== whole.trend && !(isOpen && (whole.trend === "leak" || whole.trend === "kept"))) return false;
   if (hasNoLine(part))
     return whole.reason !== "slight" && part.bytesPerSecond !== 0 && bringsAlong(whole, rises[0], part);
 
-  const hasSameHolder = holderKey !== null && holderKey === other.holderKey;
+  // Another kind of memory joins a finding only when it is a trifle beside it, as an array's wrapper is.
   const isTrifle = part.bytes <= TRIFLE * whole.bytes;
   // Kinds of memory stay apart where each has a holder of its own to show.
   if (hasSameHolder) return part.memory === whole.memory || isTrifle || whole.holder?.kind === "native";

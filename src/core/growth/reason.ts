@@ -2,7 +2,7 @@
 import type { HolderEvidence } from "../holders/explain";
 import type { Reason } from "../model/reason";
 import { type Aftermath, peakOf, type Rise, recentGain } from "./rises";
-import { LARGE, NOTABLE, SLIGHT } from "./sizes";
+import { LARGE, MINOR, NOTABLE, SLIGHT } from "./sizes";
 import { isImported, lengthOf } from "./stretches";
 
 export interface Facts extends Aftermath {
@@ -16,8 +16,6 @@ export interface Facts extends Aftermath {
 
 /** No warming cache gains a block on each of this many iterations. */
 const MANY_ITERATIONS = 100;
-/** A tenth of what a run gained is a share that has to be explained. */
-const LARGE_SHARE = 0.1;
 
 export function reasonFor(facts: Facts): Reason {
   const { rise, evidence } = facts;
@@ -25,18 +23,19 @@ export function reasonFor(facts: Facts): Reason {
   if (cause.kind === "test-runner") return "bookkeeping";
   if (cause.kind === "import" && (fit.shape !== "steady" || facts.isOver || !stretch.phase)) return "import";
   if (evidence.trend === "garbage") return "garbage";
-  if (fit.shape === "cycling")
-    return rise.bytes < LARGE_SHARE * peakOf(rise) && !risesAgain(rise) ? "freed" : "cycling";
+  if (fit.shape === "cycling") return rise.bytes < MINOR * peakOf(rise) && !risesAgain(rise) ? "freed" : "cycling";
   if ((facts.isFreed && !isHeldInVain(facts)) || (rise.bytes || rise.blocks) < 0) return "freed";
+  if (facts.isDrained && (evidence.use === "library" || !evidence.holder)) return "freed";
   // A comprehension is there to make its value.
-  const isValue = evidence.use === "unknown" && stretch.phase?.kind === "comprehension" && facts.isOver;
+  const isMade = stretch.phase?.kind === "comprehension" && (facts.isOver || (stretch.hasEnded && !evidence.holder));
+  const isValue = isMade && evidence.use === "unknown";
   if (isValue || (evidence.use === "read" && (stretch.phase ? stretch.hasEnded : facts.isOver))) return "product";
   if (fit.shape === "level") return isOneStep(rise) ? "step" : "levelled";
   if (evidence.trend === "bounded") return "limited";
   if (rise.isReplacing) return "replacing";
   if (fit.shape === "steady") return reasonForSteady(facts);
   if (facts.isOver) return !stretch.phase ? "levelled" : matters(rise.bytes, facts) ? "unexplained" : "slight";
-  if (!matters(recentGain(rise), facts)) return recentGain(rise) < LARGE_SHARE * rise.bytes ? "levelled" : "slight";
+  if (!matters(recentGain(rise), facts)) return recentGain(rise) < MINOR * rise.bytes ? "levelled" : "slight";
   return stretch.isLongEnough ? fit.shape : "too-few";
 }
 
@@ -59,7 +58,7 @@ function reasonForSteady(facts: Facts): Reason {
   if (rise.cause.userSite === null && !isUseless) return matters(bytes, facts) ? "steady" : "slight";
 
   const keepsBlocks = stretch.phase !== null && Math.round(fit.blockSlope) >= 1;
-  const isUsersContainer = evidence.holder?.kind === "path" && evidence.use !== "library" && (isUseless || keepsBlocks);
+  const isUsersContainer = evidence.isUsersContainer && (isUseless || keepsBlocks);
   if (bytes >= SLIGHT || isUsersContainer || (keepsBlocks && lengthOf(stretch) >= MANY_ITERATIONS)) return "steady";
   return keepsBlocks && !stretch.hasEnded ? "too-few" : "slight";
 }
@@ -73,7 +72,7 @@ function isHeldInVain({ rise, evidence, isRepeated }: Facts): boolean {
 
 /** Whether growth that nothing explains keeps a run from being called free of leaks. */
 function matters(bytes: number, { gained, rise }: Facts): boolean {
-  return bytes >= LARGE || (bytes >= NOTABLE && bytes >= LARGE_SHARE * gained) || isImported(rise.stretch.process);
+  return bytes >= LARGE || (bytes >= NOTABLE && bytes >= MINOR * gained) || isImported(rise.stretch.process);
 }
 
 function isOneStep({ series: { bytes } }: Rise): boolean {

@@ -5,7 +5,7 @@ import { sum } from "../statistics";
 import type { Cause } from "./causes";
 import type { Amount, Ledger } from "./ledger";
 import { type Fit, fitFewSteps, fitSeries, largestFall, type Series } from "./shape";
-import { NOTABLE, SMALLEST } from "./sizes";
+import { MINOR, NOTABLE, SMALLEST } from "./sizes";
 import { FEWEST_SECONDS, isImported, lengthOf, type Stretch, timeOf } from "./stretches";
 
 /** How one cause moves over one stretch. */
@@ -28,14 +28,14 @@ export interface Aftermath {
   isOver: boolean;
   /** It was given back while the program still had work to do. */
   isFreed: boolean;
+  /** It is gone at the end, after work that its phase did not count, as when tasks run on from their start. */
+  isDrained: boolean;
   /** Its phase is entered again and again. */
   isRepeated: boolean;
 }
 
 /** A last stage that saves or prints takes less than this share of the processor time of the work before it. */
 const LATER_WORK = 1 / 4;
-/** Two amounts are the same, or a fall is nothing beside a gain, to within a tenth. */
-const TOLERANCE = 0.1;
 
 export function risesOf(run: Run, ledgers: Map<Cause, Ledger>, stretches: Stretch[]): Rise[] {
   const rises = [...ledgers].flatMap(([cause, ledger]) => {
@@ -50,7 +50,7 @@ export function risesOf(run: Run, ledgers: Map<Cause, Ledger>, stretches: Stretc
     const [from, to] = [recentStart(rise), rise.stretch.last];
     const gained = sum(steady.map(({ ledger, stretch }) => (stretch === rise.stretch ? ledger.gain(from, to) : 0)));
     const lost = -sum(traced.map((ledger) => Math.min(0, ledger.gain(from, to))));
-    rise.isReplacing = Math.abs(lost - gained) < TOLERANCE * gained;
+    rise.isReplacing = Math.abs(lost - gained) < MINOR * gained;
   }
   return rises;
 }
@@ -86,26 +86,28 @@ function candidatesFor(cause: Cause, ledger: Ledger, stretches: Stretch[]): Stre
   );
   const most = Math.max(...gaining.map(gainIn));
   const [beside = time] = gaining
-    .filter((each) => gainIn(each) >= (1 - TOLERANCE) * most)
+    .filter((each) => gainIn(each) >= (1 - MINOR) * most)
     .sort((a, b) => a.depth - b.depth || b.points.length - a.points.length);
   return [...new Set([...chosen, ...short.filter((each) => lengthOf(each) > 1), beside])];
 }
 
 function measure(run: Run, cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
   const whole = fitLedger(cause, ledger, stretch);
-  const { bytes } = whole.series;
-  if (!stretch.isLongEnough || largestFall(bytes) <= TOLERANCE * Math.max(...bytes)) return whole;
+  const churn = largestFall(whole.series.bytes);
+  if (!stretch.isLongEnough || churn <= (whole.fit.shape === "steady" ? MINOR * peakOf(whole) : 0)) return whole;
 
   // A steady leak can lie under a buffer or garbage that the same call fills and empties. Its own lines then show it.
   const lineOf = (key: number) => run.stacks.lineOf(stackOfKey(key));
   const lines = [...ledger.split(lineOf)].filter(([, line]) => {
     const levels = line.levels("bytes", stretch.points, whole.baseline);
-    const onlyGains = largestFall(levels) < TOLERANCE * (levels.at(-1) ?? 0);
+    const onlyGains = largestFall(levels) < MINOR * (levels.at(-1) ?? 0);
     return onlyGains && fitLedger(cause, line, stretch).fit.shape === "steady";
   });
   const steady = new Set(lines.map(([line]) => line));
   const beneath = lines.length > 0 && ledger.split((key) => steady.has(lineOf(key))).get(true);
-  return beneath ? fitLedger(cause, beneath, stretch) : whole;
+  // Unless the other lines gain more than their churn explains.
+  const isAll = beneath && recentGain(whole) - beneath.gain(recentStart(whole), stretch.last) <= 2 * churn;
+  return isAll ? fitLedger(cause, beneath, stretch) : whole;
 }
 
 function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
@@ -156,28 +158,35 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
   const judged = stretches.filter((each) => each.phase && each.isLongEnough);
   if (!phase || phase.chosen || isImported(process)) {
     // Growth in uncounted time is over once a later phase has run without it.
-    const isStill = ({ first, last }: Stretch) => ledger.gain(first, last) < TOLERANCE * bytes;
+    const isStill = ({ first, last }: Stretch) => ledger.gain(first, last) < MINOR * bytes;
     const isOver = !phase && judged.some((each) => each.lastStep >= stretch.last && isStill(each));
-    return { isOver, isFreed: false, isRepeated: false };
+    return { isOver, isFreed: false, isDrained: false, isRepeated: false };
   }
   const around = stretches.filter(
     (each) => each.phase !== phase && cause.phases.includes(each.id) && lengthOf(each) > 1,
   );
-  const lastWork = [...around, ...judged].reduce((latest, each) => Math.max(latest, each.lastStep), lastStep);
-  const later = Array.from({ length: lastWork - lastStep }, (_, step) => lastStep + 1 + step);
   const isEnteredAgain =
     stretch.entry !== null && judged.some((each) => each.phase === phase && each.last > stretch.last);
 
   // Processor time, unlike the clock, is the same on a busy machine.
-  const [start, end, now] = [timeOf(process, stretch.first), timeOf(process, stretch.last), Infinity].map((time) =>
-    sum(run.processes.map((each) => busyAt(each, time))),
-  ) as [number, number, number];
-  const goesOn = now - end > LATER_WORK * (end - start) && (lastWork > stretch.last || now - end > FEWEST_SECONDS);
+  const workBy = (time: number) => sum(run.processes.map((each) => busyAt(each, time)));
+  const workAt = (sample: number) => workBy(timeOf(process, sample));
+  const [start, counted, end, now] = [workAt(stretch.first), workAt(lastStep), workAt(stretch.last), workBy(Infinity)];
+  const hasLaterWork = now - end > LATER_WORK * (end - start);
+  // Brief calls that come afterwards are finalizers and exit hooks.
+  const working = judged.filter((each) => hasLaterWork || each.phase?.kind !== "calls" || each.first <= stretch.last);
+  const lastWork = [...around, ...working].reduce((latest, each) => Math.max(latest, each.lastStep), lastStep);
+  const later = Array.from({ length: lastWork - lastStep }, (_, step) => lastStep + 1 + step);
+  const goesOn = hasLaterWork && (lastWork > stretch.last || now - end > FEWEST_SECONDS);
   // A handler that has not been called for a while may be called again.
   const isLeft = phase.kind !== "calls" || (process.samples[stretch.last]?.ended.includes(phase.id) ?? false);
+  const isOver = isEnteredAgain || (goesOn && isLeft);
+  const runsOn = phase.kind === "calls" && end - counted > LATER_WORK * (counted - start);
+  const isGoneAt = (samples: number[]) => ledger.levels("bytes", samples, baseline).some((level) => level < bytes / 2);
   return {
-    isOver: isEnteredAgain || (goesOn && isLeft),
-    isFreed: ledger.levels("bytes", later, baseline).some((level) => level < bytes / 2),
+    isOver,
+    isFreed: isGoneAt(later),
+    isDrained: (isOver || runsOn || phase.kind === "comprehension") && isGoneAt([process.samples.length - 1]),
     isRepeated:
       stretch.entry !== null || around.some((each) => each.depth < stretch.depth && each.lastStep > stretch.last),
   };

@@ -1,7 +1,7 @@
 // Tells steady growth from the other ways in which memory moves. docs/findings.md gives the rules in words.
 import { FEWEST_STEPS } from "../model/phase";
 import { interpolate, lowerBound, median, robustSlope, sum } from "../statistics";
-import { SMALLEST } from "./sizes";
+import { SMALLEST, TRIFLE } from "./sizes";
 
 /** Live memory at ascending positions, which are iterations or seconds. */
 export interface Series {
@@ -33,8 +33,6 @@ const PACE = 0.5;
 const CHANCE = 5;
 /** A list takes an eighth more than it needs, and is then still until that is used. */
 const SHORTEST_PLATEAU = 1 / 8;
-/** A step under this share of the whole rise is no event of its own. */
-const TRIFLE = 0.01;
 
 export function fitSeries(series: Series): Fit {
   const [warm, late] = [indexAt(series.xs, WARM_UP), indexAt(series.xs, LATE_START)];

@@ -9,3 +9,8 @@ export const SLIGHT = 64 * KIB;
 export const NOTABLE = 256 * KIB;
 /** Too much to be anyone's bookkeeping or warm-up, and enough to see in the size of a process. */
 export const LARGE = 8 * MIB;
+
+/** A tenth of an amount has to be explained. Less is within the tolerance of whatever is compared. */
+export const MINOR = 0.1;
+/** A hundredth is no event of its own. */
+export const TRIFLE = 0.01;

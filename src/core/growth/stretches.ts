@@ -3,7 +3,7 @@ import { groupBy } from "../group-by";
 import type { Phase } from "../model/phase";
 import type { RecordedProcess, Run, Sample } from "../model/run";
 import { interpolate, lowerBound, median, sum } from "../statistics";
-import { NOTABLE } from "./sizes";
+import { MINOR, NOTABLE } from "./sizes";
 
 /** One phase, or one entry to it, in one process. */
 export interface Stretch {
@@ -43,8 +43,6 @@ const FEWEST_POINTS = { atBoundaries: 5, onTimer: 8, imported: 3 };
 const MOST_POINTS = 160;
 /** An entry with less of its loop's iterations is one of many, and the phase around them tells what they leave. */
 const LONG_ENTRY = 1 / 20;
-/** A stretch's last tenth may be its shut-down, and a tenth of the usual load is idleness. */
-const TENTH = 0.1;
 
 export const isImported = ({ engine }: RecordedProcess) => engine.startsWith("imported");
 export const phaseKey = ({ kind, line, file }: Phase) => `${kind}:${line}:${file}`;
@@ -86,7 +84,7 @@ export function mainStretch(stretches: Stretch[]): Stretch | undefined {
   const [best] = long.sort((a, b) => a.depth - b.depth || b.last - a.last || lengthOf(b) - lengthOf(a));
   const time = stretches.find(({ phase }) => phase === null);
   const isMostlyUncounted =
-    time?.isLongEnough && longest < TENTH * secondsBetween(time.process, best?.last ?? 0, time.last);
+    time?.isLongEnough && longest < MINOR * secondsBetween(time.process, best?.last ?? 0, time.last);
   const named = counted.find(({ phase }) => phase?.chosen) ?? judged.find(({ phase }) => phase?.kind === "tests");
   return named ?? (isMostlyUncounted ? time : (best ?? time));
 }
@@ -145,7 +143,7 @@ function stretchOver(process: RecordedProcess, phase: Phase, readings: Reading[]
   // Only a boundary is free of temporaries. Other samples fill the long gaps between boundaries.
   const boundaries = readings.filter(({ index }) => samples[index]?.at === phase.id);
   const counts = boundaries.map(({ count }) => count);
-  const reach = boundaries.length < FEWEST_POINTS.atBoundaries ? 0 : TENTH * (last.count - start);
+  const reach = boundaries.length < FEWEST_POINTS.atBoundaries ? 0 : MINOR * (last.count - start);
   const isInGap = ({ count }: Reading) => (counts[lowerBound(counts, count - reach)] ?? Infinity) > count + reach;
   const usable = readings.filter((reading) => samples[reading.index]?.at === phase.id || isInGap(reading));
   // Calls end when what drove them has returned, and freed what it held. That says less than the calls before it.
@@ -185,7 +183,7 @@ function timeStretch(run: Run, process: RecordedProcess): Stretch {
   const isWhole = isImported(process);
   const isLate = (index: number) =>
     index >= samples.length - 2 ||
-    secondsBetween(process, 0, index) >= (1 - TENTH) * secondsBetween(process, 0, samples.length - 1);
+    secondsBetween(process, 0, index) >= (1 - MINOR) * secondsBetween(process, 0, samples.length - 1);
   const imports = (index: number) => changes.growth(index - 1, index, (stack) => run.stacks.isImport(stack)) > NOTABLE;
   const first = isWhole ? 0 : (indices.findLast((index) => !isLate(index) && imports(index)) ?? 0);
   let last = isWhole ? samples.length - 1 : Math.max(first, indices.findIndex(isLate));
@@ -223,7 +221,7 @@ function workingSeconds(process: RecordedProcess, indices: number[]): number[] {
   });
   const usual = median(intervals.flatMap(({ load, hasChanges }) => (hasChanges && Number.isFinite(load) ? load : [])));
   let total = 0;
-  return intervals.map(({ seconds, load }) => (total += load < TENTH * usual ? 0 : seconds));
+  return intervals.map(({ seconds, load }) => (total += load < MINOR * usual ? 0 : seconds));
 }
 
 /** The worker's samples against the leading phase's count, if it lived through most of that. */

@@ -20,6 +20,8 @@ export interface HolderEvidence {
   trend: Extract<Trend, "bounded" | "garbage"> | null;
   /** What the user's source does with the memory once its phase is over. */
   use: Use["kind"];
+  /** The user's own code names the container that grows, and not only a library's object around it. */
+  isUsersContainer: boolean;
   /** The same for all suspects that are one cause. Null where the heap does not tell. */
   cause: string | null;
   /** Sentences for the finding's explanation. */
@@ -35,6 +37,7 @@ export const NO_EVIDENCE: HolderEvidence = {
   types: [],
   trend: null,
   use: "unknown",
+  isUsersContainer: false,
   cause: null,
   explanation: null,
   hint: null,
@@ -61,6 +64,7 @@ export function explainHolder(suspect: Suspect): HolderEvidence {
     types,
     trend: isBounded ? "bounded" : isCollected ? "garbage" : null,
     use: use.kind,
+    isUsersContainer: conclusion.kind === "path" && isUsersOwn(conclusion.holding),
     cause: causeOf(conclusion),
     explanation: describeConclusion(suspect, inspection, conclusion, holder, types, use),
     hint,
@@ -73,9 +77,13 @@ function useIn(suspect: Suspect, inspection: Inspection, conclusion: Conclusion,
   if (conclusion.kind === "unknown" || (conclusion.kind === "native" && suspect.memory !== "python"))
     return { kind: "unknown" };
   if (conclusion.kind !== "path") return { kind: "unread" };
-  const use = useOf(suspect, conclusion.holding, inspection.functions);
+  const use = useOf(suspect, conclusion.holding, inspection);
   // `logger.info(…)` after the loop says nothing for the handlers that pile up in that logger.
   return use.kind === "unclear" && isKnownMistake ? { kind: "unread" } : use;
+}
+
+function isUsersOwn({ path, grows }: Holding): boolean {
+  return path.steps.slice(0, grows + 1).findLast(({ isEntry }) => !isEntry)?.isUsers ?? false;
 }
 
 function causeOf(conclusion: Conclusion): string | null {

@@ -1,5 +1,5 @@
 import { describe, expect, it } from "vitest";
-import type { Place, RecordedPath, RecordedStep, SourceFunction, SourceUse } from "../model/inspection";
+import type { Inspection, Place, RecordedPath, RecordedStep, SourceFunction, SourceUse } from "../model/inspection";
 import type { Phase } from "../model/phase";
 import type { Run } from "../model/run";
 import { StackTable } from "../model/stacks";
@@ -36,7 +36,8 @@ function judge(uses: [SourceUse["kind"], Place][] | null, phase = LOOP, rest: Pa
   const steps = [{ text: "rows", isUsers: true }, { text: "[…]" }] as RecordedStep[];
   const path = { root: "module", steps, uses: uses?.map(([kind, place]) => ({ kind, ...place })) ?? null, ...rest };
   const suspect = { run: { stacks } as Run, stacks: new Map([[GROWING, {}]]), phase } as unknown as Suspect;
-  return useOf(suspect, { path: path as RecordedPath, grows: 0, weight: 1 }, FUNCTIONS).kind;
+  const inspection = { functions: FUNCTIONS, stacks: new Map() } as Inspection;
+  return useOf(suspect, { path: path as RecordedPath, grows: 0, weight: 1 }, inspection).kind;
 }
 
 describe("beside a loop", () => {

@@ -1,6 +1,7 @@
 // Tells a phase's product from memory that is only ever added to, by what the user's source does with it.
-import type { Place, SourceFunction, SourceUse } from "../model/inspection";
-import { containerOf, type Holding } from "./containers";
+import type { Inspection, Place, SourceFunction, SourceUse } from "../model/inspection";
+import { sum } from "../statistics";
+import { containerOf, type Holding, textOf } from "./containers";
 import type { Suspect } from "./suspect";
 
 export type Use =
@@ -25,9 +26,31 @@ type Timing = "before" | "during" | "after" | "hook";
 /** Links that no reader of an entry follows. */
 const PINNING_LINK = /^\.(__traceback__|__context__|__cause__|tb_frame)$|^ (local|closure|global) /;
 
-export function useOf(suspect: Suspect, holding: Holding, functions: SourceFunction[]): Use {
-  const use = laterUse(suspect, holding, new Schedule(suspect, functions));
-  return use.kind === "read" && isMerelyPinned(holding) ? { ...use, kind: "pinned" } : use;
+/** Few programs use every column of their rows. Fields that nothing reads are a leak once they dwarf those that are read. */
+const DWARFS = 4;
+
+export function useOf(suspect: Suspect, holding: Holding, inspection: Inspection): Use {
+  const schedule = new Schedule(suspect, inspection.functions);
+  const use = laterUse(suspect, holding, schedule);
+  if (isMerelyPinned(holding)) return use.kind === "read" ? { ...use, kind: "pinned" } : use;
+  if (use.kind !== "unread") return use;
+  const read = partsOfEntries(holding, inspection)
+    .map(({ part, bytes }) => ({ bytes, use: laterUse(suspect, part, schedule) }))
+    .filter((each) => each.use.kind === "read");
+  return read[0] && DWARFS * sum(read.map(({ bytes }) => bytes)) > suspect.bytes ? read[0].use : use;
+}
+
+/** All that the walk found in the same container, whichever line made it. */
+function partsOfEntries({ path, grows }: Holding, { stacks }: Inspection): { part: Holding; bytes: number }[] {
+  const container = textOf(path.steps.slice(0, grows + 1));
+  return [...stacks.values()].flatMap(({ held, types }) =>
+    held
+      .filter((each) => textOf(each.path.steps.slice(0, grows + 1)) === container)
+      .map(({ path, share }) => ({
+        part: { path, grows, weight: share },
+        bytes: share * sum(types.map(({ bytes }) => bytes)),
+      })),
+  );
 }
 
 function laterUse({ run, phase }: Suspect, holding: Holding, schedule: Schedule): Use {

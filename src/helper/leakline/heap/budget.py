@@ -24,7 +24,7 @@ else:
 
 
 #: On a busy machine a budget lasts this many times as long on the clock, and no longer.
-LONGEST_STRETCH = 4
+LONGEST_STRETCH = 10
 
 _MOST_OBJECTS = 2_000_000
 #: Three lists have each object, with room to grow, and sorting by size needs two more.

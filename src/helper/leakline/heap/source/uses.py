@@ -30,12 +30,14 @@ _VIEWS = frozenset("values keys copy".split())
 _COPIES = frozenset("list tuple set frozenset dict sorted reversed iter filter chain islice tqdm copy".split())
 #: Those that look at no entry.
 _BLIND_METHODS = frozenset(
-    "clear remove discard sort reverse move_to_end qsize empty full close cache_info cache_clear "
+    "clear remove discard reverse move_to_end qsize empty full close cache_info cache_clear "
     "shape size dtype ndim nbytes device".split()
 )
 _BLIND_FUNCTIONS = frozenset("len bool id type isinstance hasattr getsizeof getrefcount ref heappush".split())
 #: Any other library function that is given an object of the user's only calls its methods.
 _SERIALIZERS = frozenset("dump dumps save asdict astuple vars".split())
+#: Methods by which a library's object hands over or stores all that it has. So do those that begin with `to_`.
+_EXPORTS = _SERIALIZERS.union("getvalue getbuffer read readlines tobytes tolist".split())
 _BLIND_NODES = (ast.Expr, ast.If, ast.While, ast.Assert, ast.Compare, ast.UnaryOp, ast.Delete)
 
 _ANY_ENTRY = Hop(is_entry=True)
@@ -163,7 +165,7 @@ class _Flow:
             # Another field of the user's own class reads nothing of this one. A method may.
             if self._sources.definitions_named(name):
                 self._note("method", tree, node, value)
-        elif value.wrappers or value.next.key is not None:
+        elif value.wrappers or value.next.key is not None or name in _EXPORTS or name.startswith("to_"):
             self._note("read", tree, node, value)
         else:
             self._note("add" if name in _ADDS else "method", tree, node, value)
@@ -221,6 +223,8 @@ class _Flow:
             for home, function, parameter in parameters:
                 self.follow(self._sources.mentions_of_name(home, parameter, function), value)
         elif name in _COPIES and value.next.is_entry:
+            if name == "sorted":
+                self._note("read", tree, call, value)
             self.follow([(tree, call)], value)
         elif name in ("enumerate", "zip") and value.next.is_entry and argument in call.args:
             self.follow([(tree, call)], value.paired(1 if name == "enumerate" else call.args.index(argument)))

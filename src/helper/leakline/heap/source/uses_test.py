@@ -42,6 +42,8 @@ def kinds(source, *tail, **others):
         ("print(rows[key], rows.get(key))", "lookup"),
         ("for row in rows: print(row)", "read"),
         ("for number, row in enumerate(sorted(rows)): print(row)", "read"),
+        ("print(sorted(rows)[:3])", "peek read"),
+        ("rows.sort()", "read"),
         ("for number, row in enumerate(rows): print(number)", ""),
         ("for key, row in rows.items(): print(row)", "read"),
         ("while rows: send(rows.pop())", "read"),
@@ -79,6 +81,7 @@ def test_a_library_object_may_read_what_it_holds():
     inside = [Hop("_storage", class_file="library.py"), ENTRY]
     assert kinds("print(rows.best)", *inside) == "method"
     assert kinds("rows.close()", *inside) == ""
+    assert kinds("send(rows.getvalue())", *inside) == kinds("rows.to_csv(path)", *inside) == "read"
 
 
 def test_an_owner_that_is_handed_on_is_read_only_by_a_serializer():
