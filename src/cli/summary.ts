@@ -68,6 +68,7 @@ export function summaryOf(report: Report, { runFile, changedFiles = [] }: Summar
   const explained = leaks.length > 0 || !report.run.command ? leaks : [leadingFinding(report) ?? []].flat();
   for (const finding of explained.slice(0, SHOWN.leaks)) addFinding(page, finding, report);
   if (leaks.length > SHOWN.leaks) page.heading(`And ${formatQuantity(leaks.length - SHOWN.leaks, "smaller leak")}.`);
+  if (!peakLeads(report) && report.largestHolders?.occasion === "demand") addLargestHolders(page, report);
   addHandlers(page, report);
   addOtherFindings(
     page,
@@ -101,7 +102,7 @@ function addOutOfMemory(page: Page, { seconds, limitBytes, source }: OutOfMemory
 
 function addPeak(page: Page, report: Report): void {
   const { peak } = report;
-  const [lines, largestHolders] = [peakLines(report), holdersWorthShowing(report)];
+  const lines = peakLines(report);
   if (peak && lines.length > 0) {
     page.heading(`The peak: ${formatBytes(peak.bytes)}`);
     page.table(
@@ -113,6 +114,11 @@ function addPeak(page: Page, report: Report): void {
       ]),
     );
   }
+  addLargestHolders(page, report);
+}
+
+function addLargestHolders(page: Page, report: Report): void {
+  const largestHolders = holdersWorthShowing(report);
   if (!largestHolders) return;
   page.heading(describeLargestHolders(largestHolders));
   page.table(

@@ -1,18 +1,14 @@
 // Everything that a recording needs before its program starts.
-import { hostname } from "node:os";
 import { delimiter, join, resolve } from "node:path";
 import { UserError } from "../core/user-error";
 import type { LaunchRequest } from "../protocol/launch";
+import { type Channels, openChannels } from "./channels";
 import type { Invocation } from "./processes/child";
-import { ControlFolder } from "./processes/control-channel";
-import { Spool } from "./processes/spool";
 import { CONFIG_VARIABLE, cacheFolder, type Environment } from "./python/environment";
 import { findGuppy } from "./python/guppy";
 import { type Program, type Python, resolveProgram } from "./python/program";
 import { checkTracer, tracerVariables, uncheckedTracerVariables } from "./python/tracer-check";
-import { Journal } from "./store/journal";
-import { refuseIfBeingRecorded } from "./store/recorders";
-import { createRunFile, headerRecord } from "./store/run-file-writer";
+import { headerRecord } from "./store/run-file-writer";
 
 /** Python's -I, -E and -S, alone or after other letters that take no value. */
 const SKIPS_SITECUSTOMIZE = /^-[bBdiOPqRsuvx]*[IES]/;
@@ -32,17 +28,10 @@ export interface LaunchOptions {
 }
 
 /** A program that is ready to start. */
-export interface Launch {
+export interface Launch extends Channels {
   invocation: Invocation;
   /** The same, without the helper. */
   program: Program;
-  /** Seconds since 1970, as in the header. */
-  startedAt: number;
-  spool: Spool;
-  journal: Journal;
-  control: ControlFolder;
-  /** Removes the temporary folders, whether or not the program was started. */
-  close(): void;
 }
 
 /** Checks the request, probes the interpreter and writes the run file's header. Throws UserError. */
@@ -54,20 +43,16 @@ export async function prepareLaunch(request: LaunchRequest, runFile: string, opt
   const { command, env, python } = program;
   const { cwd } = command;
   const checks = python ? await checkPython(python, request) : leaveChecksToHelpers(request, env, options.distFolder);
-  await refuseIfBeingRecorded(runFile);
-  const header = { ...headerRecord(command, request.label ?? null), launcher: { host: hostname(), pid: process.pid } };
-  const channels = openChannels(runFile, header, options.onNotice);
+  const channels = await openChannels(runFile, headerRecord(command, request.label ?? null), options.onNotice);
+  channels.createRunFile();
   // helper/leakline/config.py describes these.
   const config = {
-    runFile,
+    ...channels.settings,
     engine,
     ...checks.settings,
     step: request.step && { ...request.step, file: resolve(cwd, request.step.file) },
     ownPackages: request.ownPackages,
-    controlFolder: channels.control.folder,
-    spoolFolder: channels.spool.folder,
     cacheFolder: join(cacheFolder(), "bytecode"),
-    launcherPid: process.pid,
     endsWithLauncher: options.endsWithLauncher ?? false,
     debugger: options.debugger,
   };
@@ -84,7 +69,7 @@ export async function prepareLaunch(request: LaunchRequest, runFile: string, opt
       [CONFIG_VARIABLE]: JSON.stringify(config),
     },
   };
-  return { invocation, program, startedAt: header.t, ...channels };
+  return { invocation, program, ...channels };
 }
 
 async function checkPython({ target, interpreter }: Python, { engine, guppyFolder }: LaunchRequest) {
@@ -108,26 +93,4 @@ function leaveChecksToHelpers({ engine }: LaunchRequest, env: Environment, distF
     settings: { probedFor: "" },
     variables: engine === "tracemalloc" ? {} : uncheckedTracerVariables(distFolder, env),
   };
-}
-
-/** The run file comes last, so that an earlier run is not replaced by one that cannot start. */
-function openChannels(runFile: string, header: ReturnType<typeof headerRecord>, onNotice: LaunchOptions["onNotice"]) {
-  const opened: { close(): void }[] = [];
-  const keep = <Part extends { close(): void }>(part: Part) => {
-    opened.unshift(part);
-    return part;
-  };
-  const close = () => {
-    for (const part of opened.splice(0)) part.close();
-  };
-  try {
-    const spool = keep(new Spool());
-    const control = keep(new ControlFolder(() => spool.mailboxes()));
-    const journal = keep(new Journal(spool, runFile, header, onNotice));
-    createRunFile(runFile, [header]);
-    return { spool, control, journal, close };
-  } catch (error) {
-    close();
-    throw error;
-  }
 }

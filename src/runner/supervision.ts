@@ -1,9 +1,8 @@
 // Looks after a started program until it ends.
 import type { Exit } from "../core/model/run";
-import { UserError } from "../core/user-error";
+import { askHelpers, inspectThrough } from "./channels";
 import type { Launch } from "./launch";
 import type { StartedProgram } from "./processes/child";
-import type { RequestLimits } from "./processes/control-channel";
 import { endTree, endWindowsTrees } from "./processes/end-tree";
 import { countMemoryKills } from "./processes/memory-kills";
 import { openProcessTable } from "./processes/process-table";
@@ -13,7 +12,6 @@ import { explainStartFailure } from "./python/start-failure";
 import { recordingPids } from "./store/recorders";
 import { now } from "./store/run-file-writer";
 
-const INSPECT_LIMITS = { pickUpMs: 30_000, answerMs: 120_000 };
 const FINISH_LIMITS = { pickUpMs: 3000, answerMs: 30_000 };
 const NO_PYTHON =
   "no Python ran that Leakline can follow (CPython 3.8 or later, without -I, -E or -S, inheriting the environment)";
@@ -23,7 +21,7 @@ export interface Supervision {
   ended: Promise<Ending>;
   /** Has every followed process take a snapshot and look for holders. Throws UserError if none did. */
   inspect(): Promise<void>;
-  /** Keeps the results, and leaves no process of the tree. */
+  /** Keeps the results. It leaves no process of a program that we started, and all of one that we did not. */
   cancel(): Promise<void>;
 }
 
@@ -53,17 +51,11 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
   let cancelling: Promise<void> | undefined;
   let over = false;
 
-  /** Returns how many answered. */
-  async function ask(pids: number[], command: string, limits: RequestLimits): Promise<number> {
-    const replies = await Promise.allSettled(pids.map((helper) => control.request(helper, { command }, limits)));
-    return replies.filter((reply) => reply.status === "fulfilled").length;
-  }
-
   async function finishAndEnd(): Promise<void> {
     // Noted first, so that children are known even if their parent ends while the helpers finish.
     await tree?.refresh();
     const helpers = await recordingPids(journal.path);
-    await ask(helpers, "finish", FINISH_LIMITS);
+    await askHelpers(launch, helpers, "finish", FINISH_LIMITS);
     await (tree ? endTree(tree) : endWindowsTrees([pid, ...helpers]));
   }
 
@@ -87,16 +79,7 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
 
   return {
     ended,
-    async inspect() {
-      const answered = await ask(await recordingPids(journal.path), "inspect", INSPECT_LIMITS);
-      if (!over) journal.flush();
-      if (answered > 0) return;
-      throw new UserError(
-        over
-          ? "The program has ended, so there is nothing to inspect; run it again."
-          : "The program did not answer, as when it is starting or deep in native code; try again in a moment.",
-      );
-    },
+    inspect: () => inspectThrough(launch, () => over),
     async cancel() {
       if (!over) cancelling ??= finishAndEnd();
       await ended;

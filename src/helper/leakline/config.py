@@ -37,6 +37,10 @@ class Config:
         self.launcher_pid: int | None = fields.get("launcherPid")
         #: Whether the program must end when the launcher is gone.
         self.ends_with_launcher: bool = fields.get("endsWithLauncher", False)
+        #: Whether the program was running before the recording, and outlasts it. Its environment is left as it is.
+        self.is_guest: bool = fields.get("guest", False)
+        #: Whether the processes that it forks are recorded too.
+        self.follows_forks: bool = fields.get("followsForks", True)
         #: Where a guppy3 that passed its probe is: "" in the environment, else a folder. None for no guppy3.
         self.guppy: str | None = fields.get("guppy")
         #: The debugger's settings, or None when it is not attached.
@@ -45,7 +49,8 @@ class Config:
     def changed(self, **fields: object) -> Config:
         """For this process and, through the environment, for those that it starts."""
         self._fields.update(fields)
-        environ[VARIABLE] = encode_json(self._fields)
+        if not self.is_guest:
+            environ[VARIABLE] = encode_json(self._fields)
         return Config(self._fields)
 
     def is_main_process(self) -> bool:

@@ -24,15 +24,15 @@ TRIAL_SECONDS = 25
 PASSED = "The tracer passed."
 
 
-def check() -> dict[str, str]:
+def check(is_guest: bool) -> dict[str, str]:
     """The variables that the program needs for the tracer to see native memory."""
     require_known_interpreter()
     if not os.path.isfile(library_path()):
         raise TracerUnavailable("This copy of Leakline was built without the tracer.")
-    preload = preloadable_path() if sys.platform == "linux" else None
-    if preload and failure_of_trial(preload) is None:
+    preload = preloadable_path() if sys.platform == "linux" and not is_guest else None
+    if preload and failure_of_trial("preloaded", preload) is None:
         return {"LD_PRELOAD": preload}
-    failure = failure_of_trial(None)
+    failure = failure_of_trial("guest" if is_guest else "loaded")
     if failure:
         raise TracerUnavailable(f"The tracer's self-check failed: {failure}.")
     return {}
@@ -72,13 +72,13 @@ def is_plain(path: str) -> bool:
     return not any(letter in path for letter in " \t\n:$")
 
 
-def failure_of_trial(preload: str | None) -> str | None:
+def failure_of_trial(kind: str, preload: str | None = None) -> str | None:
     import subprocess
 
     environment = {name: value for name, value in os.environ.items() if name != "LEAKLINE_CONFIG"}
     if preload:
         environment["LD_PRELOAD"] = ":".join(filter(None, [preload, environment.get("LD_PRELOAD")]))
-    command = [sys.executable, os.path.abspath(__file__), "preloaded" if preload else "loaded"]
+    command = [sys.executable, os.path.abspath(__file__), kind]
     try:
         trial = subprocess.run(command, env=environment, input=b"", capture_output=True, timeout=TRIAL_SECONDS)
     except subprocess.TimeoutExpired:
@@ -92,16 +92,20 @@ def failure_of_trial(preload: str | None) -> str | None:
 
 
 def main() -> None:
-    if len(sys.argv) > 1:
-        from leakline.engines.tracer_trial import run_trial
+    is_guest = sys.argv[1:] == ["--guest"]
+    if len(sys.argv) > 1 and not is_guest:
+        from leakline.engines.tracer_trial import run_guest_trial, run_trial
 
-        run_trial(expects_native=sys.argv[1] == "preloaded")
+        if sys.argv[1] == "guest":
+            run_guest_trial()
+        else:
+            run_trial(expects_native=sys.argv[1] == "preloaded")
         print(PASSED)
         return
     import json
 
     try:
-        answer = {"ok": True, "reason": None, "environment": check(), "interpreter": interpreter_identity()}
+        answer = {"ok": True, "reason": None, "environment": check(is_guest), "interpreter": interpreter_identity()}
     except TracerUnavailable as error:
         answer = {"ok": False, "reason": str(error), "environment": {}}
     print(json.dumps(answer))

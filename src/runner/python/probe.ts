@@ -12,6 +12,8 @@ export interface ProbeTarget {
   /** A version manager's shim picks the interpreter by folder and environment. */
   cwd: string;
   env: Environment;
+  /** Whose interpreter it is, where that is another account: root must not run its programs as root. */
+  owner?: { uid: number; gid: number };
 }
 
 export type ProbeOutcome = { answer: unknown } | { failure: string };
@@ -22,6 +24,7 @@ export function probePath(distFolder: string, name: string): string {
 
 export function runProbe(target: ProbeTarget, name: string, args: string[] = []): Promise<ProbeOutcome> {
   const options = {
+    ...target.owner,
     cwd: target.cwd,
     env: { ...target.env, PYTHONDONTWRITEBYTECODE: "1", PYTHONINSPECT: "" },
     timeout: PROBE_TIMEOUT_MS,

@@ -14,13 +14,18 @@ const TracerCheck = v.looseObject({
 });
 export type TracerCheck = v.InferOutput<typeof TracerCheck>;
 
-/** Whether the tracer is safe in this interpreter. */
-export async function checkTracer(target: ProbeTarget, interpreter: Interpreter): Promise<TracerCheck> {
-  const cache = new ProbeCache(target, ["tracer", interpreter.executable]);
+/** Whether the tracer is safe in this interpreter. A guest's is loaded late, and stopped again. */
+export async function checkTracer(
+  target: ProbeTarget,
+  interpreter: Interpreter,
+  isGuest = false,
+): Promise<TracerCheck> {
+  const args = isGuest ? ["--guest"] : [];
+  const cache = new ProbeCache(target, ["tracer", interpreter.executable, ...args]);
   const known = cache.read();
   if (v.is(TracerCheck, known)) return known;
 
-  const outcome = await runProbe(target, "tracer_check");
+  const outcome = await runProbe(target, "tracer_check", args);
   if (!("answer" in outcome) || !v.is(TracerCheck, outcome.answer)) {
     // Not remembered: the cause may pass, as a Ctrl-C or a lack of memory does.
     const failure = "failure" in outcome ? outcome.failure : "it gave no answer";

@@ -1,12 +1,11 @@
 // Records a program. Nothing here analyses, so the extension host may call it.
-import { rmSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { LaunchRequest } from "../../protocol/launch";
 import { type Launch, type LaunchOptions, prepareLaunch } from "../launch";
 import { type ChildConsole, startChild } from "../processes/child";
 import type { ControlChannel } from "../processes/control-channel";
 import { startInTerminal, type TerminalConsole } from "../processes/terminal";
-import { reserveRunFile } from "../store/run-file-writer";
+import { removeIfEmpty, reserveRunFile } from "../store/run-file-writer";
 import { type Supervision, supervise } from "../supervision";
 
 export type { Ending } from "../supervision";
@@ -45,14 +44,5 @@ export async function record(request: LaunchRequest, options: RecordOptions): Pr
     launch?.close();
     removeIfEmpty(runFile);
     throw error;
-  }
-}
-
-function removeIfEmpty(path: string): void {
-  try {
-    const stats = statSync(path);
-    if (stats.isFile() && stats.size === 0) rmSync(path);
-  } catch {
-    // It was never made.
   }
 }

@@ -7,7 +7,7 @@ import { encodeRecords, type RunRecord } from "../../formats/run-file/records";
 import type { Spool } from "../processes/spool";
 import { errorCode, reasonFor, reasonForCode } from "./file-errors";
 import { RunFileCopy } from "./run-file-copy";
-import { cannotWrite, reserveRunFile } from "./run-file-writer";
+import { cannotWrite, createRunFile, reserveRunFile } from "./run-file-writer";
 
 const COPY_INTERVAL_MS = 100;
 /** While nothing is written. A cluster's file system pays for every look. */
@@ -18,7 +18,7 @@ export class Journal {
   private readonly file: number;
   private readonly header: Buffer;
   private readonly copy: RunFileCopy;
-  private readonly timer: NodeJS.Timeout;
+  private timer: NodeJS.Timeout | undefined;
   private readonly told = new Set<string>();
   private checkedAt = 0;
   /** The launcher's own share of the journal. */
@@ -26,15 +26,15 @@ export class Journal {
   private writeFault: string | null = null;
   private copyFault: string | null = null;
 
-  /** The run file holds the header already. Throws UserError. */
+  /** It leaves the run file alone until `createRunFile`. Throws UserError. */
   constructor(
     private readonly spool: Spool,
     runFile: string,
-    header: RunRecord,
+    private readonly headerRecord: RunRecord,
     private readonly onNotice: (sentence: string) => void = () => {},
   ) {
     this.path = join(spool.folder, "journal");
-    this.header = Buffer.from(encodeRecords([header]));
+    this.header = Buffer.from(encodeRecords([headerRecord]));
     this.ownBytes = this.header.length;
     try {
       this.file = openSync(this.path, "ax+");
@@ -44,6 +44,11 @@ export class Journal {
       throw cannotWrite(tmpdir(), error);
     }
     this.copy = new RunFileCopy(runFile, this.file, this.header, this.header.length, onNotice);
+  }
+
+  /** Throws UserError. */
+  createRunFile(): void {
+    createRunFile(this.copy.path, [this.headerRecord]);
     this.timer = setInterval(() => {
       if (this.copy.isBehind || performance.now() > this.checkedAt + CHECK_INTERVAL_MS) this.flush();
     }, COPY_INTERVAL_MS).unref();

@@ -1,4 +1,4 @@
-import { closeSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, readSync, rmSync, statSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { version } from "../../../package.json";
 import type { Command } from "../../core/model/run";
@@ -49,6 +49,16 @@ export function reserveRunFile(folder: string, program: string): string {
     } catch (error) {
       if (errorCode(error) !== "EEXIST") throw cannotWrite(path, error);
     }
+  }
+}
+
+/** For a name that was claimed for a run that never began. */
+export function removeIfEmpty(path: string): void {
+  try {
+    const stats = statSync(path);
+    if (stats.isFile() && stats.size === 0) rmSync(path);
+  } catch {
+    // It was never made.
   }
 }
 

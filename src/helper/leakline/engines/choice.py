@@ -1,5 +1,7 @@
 from __future__ import annotations
 
+from _tracemalloc import is_tracing
+
 from ..config import Config
 from ..source.source_files import SourceFiles
 from .engine import Engine
@@ -14,6 +16,9 @@ def choose_engine(config: Config, stacks: StackTable) -> tuple[Engine, str | Non
         try:
             return _checked_tracer(config, files), None
         except TracerUnavailable as error:
+            # The program's own tracemalloc runs on whatever we do.
+            if config.is_guest and config.engine == "tracer" and not is_tracing():
+                raise
             reason = str(error)
     from .tracemalloc_engine import TracemallocEngine
 
@@ -30,4 +35,4 @@ def _checked_tracer(config: Config, files: SourceFiles) -> Engine:
     # Not at the top, since it needs ctypes.
     from .tracer_engine import TracerEngine
 
-    return TracerEngine([text for text, _, is_user in files.rules(()) if is_user])
+    return TracerEngine([text for text, _, is_user in files.rules(()) if is_user], config.is_guest)

@@ -48,7 +48,7 @@ class Engine:
         raise NotImplementedError
 
     def stop(self) -> None:
-        """Ends the cost of tracing, for good, where that is safe."""
+        """Ends the cost of tracing, where that is safe. A guest's tracer also gives its memory back."""
 
     def record_peaks_to(self, outlet: Outlet) -> None:
         """Only the tracer does. Call it again in a forked child."""

@@ -8,10 +8,12 @@ from _tracemalloc import stop as stop_tracemalloc
 from ctypes import PYFUNCTYPE, c_char_p, c_size_t, create_string_buffer, py_object, pythonapi
 from os import fsencode
 from struct import pack
+from time import monotonic, sleep
 
 from ..json_text import encode_json
+from .ctypes_calls import redirect_ctypes_functions
 from .engine import Changes, Engine, Outlet
-from .tracer_library import Buffer, Destination, keep_for_good, shared_library
+from .tracer_library import Buffer, Destination, shared_library
 from .tracer_support import TracerUnavailable
 
 TYPE_CHECKING = False
@@ -20,22 +22,28 @@ if TYPE_CHECKING:
 
 # ctypes.string_at would do, but it raises an audit event and stops at 2 GiB.
 _bytes_at = PYFUNCTYPE(py_object, c_size_t, c_size_t)(("PyBytes_FromStringAndSize", pythonapi))
+_RELEASE_SECONDS = 2
 
 
 class TracerEngine(Engine):
-    """The C tracer. A process can have one, once."""
+    """The C tracer. A process can have one at a time, and a second only after a guest."""
 
     name = "tracer"
+    _watches_exit = False
 
-    def __init__(self, own_packages: Sequence[str] = ()) -> None:
+    def __init__(self, own_packages: Sequence[str] = (), is_guest: bool = False) -> None:
         """`own_packages` are parts of paths that make an installed file the user's."""
         if is_tracing() and len(sys._current_frames()) > 1:
             raise TracerUnavailable("The program already runs tracemalloc, and stopping it would remove the tracer.")
         self.library = shared_library()
-        self.traces_native = self.library.traces_native
+        self._is_guest = is_guest
+        self._late_hooks = self.library.prepare_late() if is_guest else {}
+        if is_guest and not self._release():
+            raise TracerUnavailable("A thread has not yet left the tracer since the last recording.")
+        self.traces_native = self.library.traces_native()
         parts = [part.encode("utf-8", "surrogatepass") for part in own_packages]
         self._own_packages = (c_char_p * (len(parts) + 1))(*parts)
-        keep_for_good(self._own_packages)
+        self.library.keep("packages", self._own_packages)
 
     def start(self) -> None:
         # Stopping tracemalloc puts back the allocators that it found, so with `-X tracemalloc` we must go underneath.
@@ -45,16 +53,30 @@ class TracerEngine(Engine):
         self.library.start(self._own_packages)
         if frame_limit:
             start_tracemalloc(frame_limit)
-        atexit.register(self.library.before_exit)
+        redirect_ctypes_functions(self._late_hooks)
+        if not TracerEngine._watches_exit:
+            TracerEngine._watches_exit = True
+            atexit.register(self.library.before_exit)
 
     def stop(self) -> None:
         self.library.stop()
+        if self._is_guest:
+            redirect_ctypes_functions({hook: original for original, hook in self._late_hooks.items()})
+            self._release()
+
+    def _release(self) -> bool:
+        deadline = monotonic() + _RELEASE_SECONDS
+        while not self.library.release():
+            if monotonic() > deadline:
+                return False
+            sleep(0.001)
+        return True
 
     def record_peaks_to(self, outlet: Outlet) -> None:
         texts = encode_json(outlet.key), encode_json(outlet.folder), outlet.opening
         destination = Destination(tuple(map(_system_path, outlet.paths)), *(text.encode("ascii") for text in texts))
-        keep_for_good(destination)
         self.library.record_to(destination)
+        self.library.keep("destination", destination)
 
     def changes(self) -> Changes:
         self.library.report_changes()

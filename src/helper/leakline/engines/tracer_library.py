@@ -27,6 +27,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
+_MOST_HOOKS = 32
+
 
 class Buffer(Structure):
     _fields_ = (("data", c_size_t), ("size", c_size_t), ("used", c_size_t))
@@ -48,6 +50,10 @@ class Destination(Structure):
     _fields_ = (("paths", c_char_p * 2), ("key", c_char_p), ("folder", c_char_p), ("opening", c_char_p))
 
 
+class Redirection(Structure):
+    _fields_ = (("name", c_char_p), ("original", c_size_t), ("hook", c_size_t))
+
+
 class TracerLibrary:
     """Its functions keep the GIL. Loading changes nothing in the interpreter; `start` does."""
 
@@ -56,6 +62,7 @@ class TracerLibrary:
         self.start = self.function("start", None, POINTER(c_char_p))
         self.record_to = self.function("record_to", None, POINTER(Destination))
         self.stop = self.function("stop", None)
+        self.release = self.function("release", c_bool)
         self.before_exit = self.function("before_exit", None)
         self.mute = self.function("mute", None)
         self.unmute = self.function("unmute", None)
@@ -69,8 +76,26 @@ class TracerLibrary:
         self.disown = self.function("disown", c_int64, c_size_t)
         self.report = Report.from_address(self.function("report", c_size_t)())
         self.table_memory = TableMemory.from_address(self.function("table_memory", c_size_t)())
-        self.traces_native: bool = sys.platform == "linux" and self.function("traces_native", c_bool)()
+        self._kept: dict[str, object] = {}
         self._prepare()
+
+    def traces_native(self) -> bool:
+        return sys.platform == "linux" and bool(self.function("traces_native", c_bool)())
+
+    def prepare_late(self) -> dict[int, int]:
+        """For a program that is running already. Gives the hook of each C function that `start` will redirect."""
+        self.function("prepare_late", None)()
+        if sys.platform != "linux":
+            return {}
+        hooks = (Redirection * _MOST_HOOKS)()
+        return {each.original: each.hook for each in hooks[: self.function("native_hooks", c_size_t, c_void_p)(hooks)]}
+
+    def keep(self, role: str, given: object) -> None:
+        """Until another takes its role. The hooks outlive our objects, and even the interpreter's shutdown."""
+        pythonapi.Py_IncRef(py_object(given))
+        if role in self._kept:
+            pythonapi.Py_DecRef(py_object(self._kept[role]))
+        self._kept[role] = given
 
     def function(self, name: str, result: Any, *arguments: Any) -> Any:
         function = self._library["leakline_" + name]
@@ -90,12 +115,7 @@ class TracerLibrary:
         prepare = self.function("prepare", c_bool, c_void_p, c_void_p, c_void_p, c_int, c_void_p)
         if not prepare(self.find_symbol, pythonapi._handle, system._handle, sys.version_info[1], byref(folders)):
             raise TracerUnavailable("The tracer could not attach to this interpreter, or has been attached before.")
-        keep_for_good(folders)
-
-
-def keep_for_good(given: object) -> None:
-    """The hooks outlive our objects, and even the interpreter's shutdown."""
-    pythonapi.Py_IncRef(py_object(given))
+        self.keep("folders", folders)
 
 
 _shared: list[TracerLibrary] = []

@@ -14,6 +14,7 @@ from .tracer_engine import TracerEngine
 COUNT = 50
 SIZE = 5000
 NATIVE_SIZE = 1_234_567
+_malloc = ctypes.CDLL(None).malloc if sys.platform == "linux" else None
 
 # It uses each kind of frame and each width of string whose layout the tracer assumes.
 PROGRAM = """\
@@ -75,6 +76,15 @@ def run_trial(expects_native: bool) -> None:
         _try_program(engine, file)
 
 
+def run_guest_trial() -> None:
+    """As in a program that is running already: twice, with a `malloc` that was looked up beforehand."""
+    for file in "first-trial.py", "second-trial.py":
+        engine = TracerEngine(is_guest=True)
+        engine.start()
+        _try_program(engine, file)
+        engine.stop()
+
+
 def _try_program(engine: TracerEngine, file: str) -> None:
     program: dict[str, Any] = {"SIZE": SIZE, "NATIVE_SIZE": NATIVE_SIZE}
     exec(compile(PROGRAM, file, "exec"), program)
@@ -83,7 +93,7 @@ def _try_program(engine: TracerEngine, file: str) -> None:
     drained = [[index / 3] for index in range(200)]
     _on_a_thread(program["main"], kept)
     if engine.traces_native:
-        _on_a_thread(program["native"], ctypes.CDLL(None).malloc)
+        _on_a_thread(program["native"], _malloc)
 
     totals = _Totals(engine, file)
     totals.expect("small blocks", COUNT * sys.getsizeof(bytes(100)), PYTHON, (3, "small"), (25, "main"))

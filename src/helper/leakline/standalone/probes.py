@@ -14,12 +14,12 @@ from ..config import VARIABLE
 TIMEOUT_SECONDS = 120
 
 
-def probe_settings(folder: Path, engine: str) -> dict[str, Any]:
+def probe_settings(folder: Path, engine: str, is_guest: bool = False) -> dict[str, Any]:
     """The fields of the helper's settings that probes decide. Nothing is cached: nodes that share a disk differ."""
     guppy = _start(folder, "guppy_check")
     settings: dict[str, Any] = {"engine": engine}
     if engine != "tracemalloc":
-        answer, failure = _finish(_start(folder, "tracer_check"))
+        answer, failure = _finish(_start(folder, "tracer_check", *["--guest"] * is_guest))
         settings["selfCheck"] = answer or {"ok": False, "reason": f"The tracer's self-check failed: {failure}."}
     answer, _ = _finish(guppy)
     settings["guppy"] = "" if answer and answer.get("ok") else None
@@ -35,10 +35,10 @@ def tracer_variables(settings: dict[str, Any]) -> dict[str, str]:
     return variables
 
 
-def _start(folder: Path, name: str) -> subprocess.Popen[bytes]:
+def _start(folder: Path, name: str, *arguments: str) -> subprocess.Popen[bytes]:
     environment = {key: value for key, value in os.environ.items() if key not in (VARIABLE, "PYTHONINSPECT")}
     return subprocess.Popen(
-        [sys.executable, str(folder / "helper" / "probes" / f"{name}.py")],
+        [sys.executable, str(folder / "helper" / "probes" / f"{name}.py"), *arguments],
         env={**environment, "PYTHONDONTWRITEBYTECODE": "1"},
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
