@@ -1,6 +1,7 @@
 // Node makes a pipe non-blocking when it first touches process.stdout or process.stderr, and the program shares
 // that pipe. So only `printDuringRun` may be called while the program runs.
 import { writeSync } from "node:fs";
+import { withCellNumbers } from "../core/model/source";
 import { UserError } from "../core/user-error";
 import { withoutControls } from "../formats/plain-text";
 import { errorCode, reasonFor } from "../runner/store/file-errors";
@@ -35,7 +36,7 @@ function asLine(message: string): string {
 
 export function printJson(value: unknown): Promise<void> {
   // JSON allows these control characters as they are, and a terminal would obey them.
-  const text = JSON.stringify(value, null, 2).replace(
+  const text = JSON.stringify(withCellNumbers(value), null, 2).replace(
     /[\u007f-\u009f]/g,
     (code) => `\\u00${code.charCodeAt(0).toString(16)}`,
   );

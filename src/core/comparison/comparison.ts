@@ -1,5 +1,6 @@
 // What became of each leak between two runs. "Fixed" is claimed only where the later run could have shown the leak.
 import type { Finding, Report } from "../model/report";
+import { alignCells } from "../notebook/counterparts";
 import { describeChange, describePeakChange, OTHER_PROGRAMS, summariseChanges } from "../wording/comparison";
 import { mainPhaseOf } from "../wording/overview";
 import type { Change, Comparison, Doubt, FindingChange, PeakChange } from "./changes";
@@ -22,6 +23,13 @@ interface Runs {
 
 /** `before` is the baseline; `inTimeOrder` puts two runs that the user chose in that order. */
 export function compareReports(before: Report, after: Report, lineMap?: LineMap): Comparison {
+  const { aligned, original } = alignCells(before, after);
+  const comparison = compareAligned(aligned, after, lineMap && ((file, line) => lineMap(original(file), line)));
+  const asRecorded = (finding: Finding | null) => before.findings[aligned.findings.indexOf(finding as Finding)] ?? null;
+  return { ...comparison, changes: comparison.changes.map((each) => ({ ...each, before: asRecorded(each.before) })) };
+}
+
+function compareAligned(before: Report, after: Report, lineMap?: LineMap): Comparison {
   if (!isSameProgram(before, after)) return unmatched(before, after);
   const lines = withUnchangedFiles(before, after, lineMap);
   const runs = { before, after, phases: before.run.command && after.run.command && matchPhases(before, after, lines) };

@@ -40,6 +40,8 @@ export interface LargestHolders {
   occasion: Occasion;
   /** The walk was cut short, so sizes are estimated from the part that it saw, and a holder may be missing. */
   isPartial: boolean;
+  /** There, the occasion `demand` is each pause between cells. */
+  isOfNotebook?: boolean;
   /** The largest first. */
   rows: LargeHolder[];
 }

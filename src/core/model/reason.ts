@@ -6,6 +6,8 @@ export const TREND_OF_REASON = {
   product: "kept",
   /** A `# leakline: expected` comment says so. */
   expected: "kept",
+  /** No variable leads to it any more, but IPython's `Out` or its last traceback does. */
+  leftover: "kept",
   slowing: "undecided",
   uneven: "undecided",
   /** It rose in each of too few iterations or snapshots. */

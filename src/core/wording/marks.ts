@@ -31,7 +31,10 @@ export function iterationName(report: Report, finding: Finding): string {
 
 /** `2,000 iterations`, `500 calls`. */
 export function formatPhaseCount({ kind, iterations }: PhaseSummary): string {
-  return formatQuantity(iterations ?? 0, kind === "calls" ? "call" : kind === "tests" ? "test" : "iteration");
+  return formatQuantity(
+    iterations ?? 0,
+    kind === "calls" ? "call" : kind === "tests" ? "test" : kind === "cell" ? "run" : "iteration",
+  );
 }
 
 /** `growth` is this line's share of the finding. */
@@ -42,6 +45,7 @@ export function growthMark(finding: Finding, growth: PhaseGrowth, per: string): 
     const hasRate = growth.bytesPerIteration !== null || growth.bytesPerSecond !== null;
     return `${formatRate(growth, per)}${hasRate ? ` · ${size} so far` : ""}, undecided`;
   }
+  if (finding.reason === "leftover") return `${size} held only by ${finding.heldBy?.replace(/\.tb_.*/, "")}`;
   if (finding.trend === "kept") return finding.expected ? `${size}, expected` : `${size} kept, no leak`;
   if (finding.trend === "one-off") {
     return `${formatByteChange(growth.bytes)}${growth.blocks > 0 ? `, +${formatQuantity(growth.blocks, "block")}` : ""}`;

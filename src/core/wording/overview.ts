@@ -6,6 +6,7 @@ import type { Finding, Report } from "../model/report";
 import type { Command } from "../model/run";
 import type { Frame } from "../model/stacks";
 import { mainSiteOf } from "./finding-names";
+import { nameCell } from "./notebook";
 import {
   baseName,
   formatByteChange,
@@ -89,6 +90,7 @@ export function describeMainPhase(report: Report): string | null {
   const { loop } = report;
   if (!loop) return null;
   const phase = mainPhaseOf(report);
+  if (phase?.kind === "cell") return `${formatQuantity(loop.iterations, "run")} of ${nameCell(loop)}`;
   if (phase?.kind === "tests") return formatQuantity(loop.iterations, "test");
   if (phase?.kind === "calls") return `${formatQuantity(loop.iterations, "call")} of ${phase.function}`;
   return formatQuantity(loop.iterations, "iteration") + (loop.file ? ` of ${formatSite(loop)}` : "");

@@ -1,4 +1,5 @@
 import type { PhaseGrowth } from "../model/report";
+import { isNotebook, placeOfSource } from "../model/source";
 import type { Site } from "../model/stacks";
 
 const BYTE_UNITS = ["B", "KiB", "MiB", "GiB", "TiB"];
@@ -79,7 +80,12 @@ export function baseName(path: string): string {
   return path.slice(Math.max(path.lastIndexOf("/"), path.lastIndexOf("\\")) + 1);
 }
 
-/** `serialization.py:845`. Line 0 stands for a whole file, as in some imports. */
+/** `serialization.py:845`, or `train.ipynb:cell 3:2`. Line 0 stands for a whole file, as in some imports. */
 export function formatSite(site: Site): string {
-  return site.line > 0 ? `${baseName(site.file)}:${site.line}` : baseName(site.file);
+  return formatSiteWith(site, baseName);
+}
+
+export function formatSiteWith(site: Site, shorten: (file: string) => string): string {
+  const { file, cell } = placeOfSource(site.file);
+  return shorten(file) + (cell && isNotebook(file) ? `:cell ${cell}` : "") + (site.line > 0 ? `:${site.line}` : "");
 }

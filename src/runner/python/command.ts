@@ -6,7 +6,7 @@ import { UserError } from "../../core/user-error";
 import type { Environment } from "./environment";
 import { findExecutable } from "./interpreter";
 
-const PYTHON_FILE = /\.py[cwz]?$/i;
+const PYTHON_FILE = /\.(py[cwz]?|ipynb)$/i;
 const SHELL_FILE = /\.(sh|bat|cmd|ps1)$/i;
 /** The second form is pip's, for an interpreter whose path is long or has a space. */
 const PYTHON_SHEBANG = /^#!(.*\bpython|\/bin\/sh\n'''exec')/;

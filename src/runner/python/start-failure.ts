@@ -13,7 +13,7 @@ const StartFault = v.variant("fault", [
  * Asked after a failure, so that a sound program does not pay for the check.
  */
 export async function explainStartFailure(program: Program, exit: Exit): Promise<string | null> {
-  if (!program.python) return null;
+  if (!program.python || program.notebook) return null;
   const { target, interpreter } = program.python;
   // Python's status for both faults is 1. Of a process that someone else started, it may be unknown.
   if (exit.cancelled || exit.signal !== null || (exit.code ?? 1) !== 1) return null;

@@ -2,6 +2,7 @@
 
 #include "../blocks/python_blocks.h"
 #include "../blocks/thread_slots.h"
+#include "../hooks/muting.h"
 #include "peak_records.h"
 
 /// The mark lags the truth by at most a step. While it rises, a record lags it by at most a stride.
@@ -16,8 +17,10 @@ static struct {
   int64_t level;
   /// The levels that call for a look.
   int64_t ceiling, floor;
+  /// The level when `gauge_take_highest_rise` was last called, and the highest since.
+  int64_t base, crest;
   bool has_passed_ceiling;
-} gauge __attribute__((aligned(64))) = {.ceiling = INT64_MAX, .floor = INT64_MIN};
+} gauge __attribute__((aligned(64))) = {.ceiling = INT64_MAX, .crest = INT64_MAX, .floor = INT64_MIN};
 
 /// These change under `stacks_lock`.
 static int64_t all_bytes_seen;
@@ -67,6 +70,11 @@ static bool calling_thread_has_gil(void) {
   return thread && in_traced_interpreter(thread) && (python.minor >= 12 || thread == python.own_thread());
 }
 
+static bool calling_thread_is_muted(void) {
+  PyThread *thread = python.own_thread();
+  return thread && is_muted(thread);
+}
+
 /// On success the caller holds `stacks_lock`.
 static bool look_at_totals(void) {
   if (!__atomic_load_n(&recording, __ATOMIC_ACQUIRE) || python.is_finalizing()) return false;
@@ -98,14 +106,22 @@ COLD static void pass_floor(void) {
 __attribute__((noinline)) void gauge_take(int64_t *batch) {
   int64_t level = __atomic_add_fetch(&gauge.level, *batch, __ATOMIC_RELAXED);
   *batch = 0;
+  if (UNLIKELY(level > GAUGE(crest)) && !calling_thread_is_muted()) SET_GAUGE(crest, level);
   if (UNLIKELY(level > GAUGE(ceiling))) pass_ceiling();
   else if (UNLIKELY(level < GAUGE(floor))) pass_floor();
+}
+
+int64_t gauge_take_highest_rise(void) {
+  int64_t rise = GAUGE(crest) == INT64_MAX ? 0 : GAUGE(crest) - GAUGE(base), level = GAUGE(level);
+  SET_GAUGE(base, level);
+  SET_GAUGE(crest, level);
+  return rise > 0 ? rise : 0;
 }
 
 void high_water_start(void) {
   high_water = recorded_mark = (HighWater){0};
   ungauged_with_gil = all_bytes_seen = refusals_recorded = 0;
-  gauge = (__typeof__(gauge)){.ceiling = SMALLEST_STEP, .floor = INT64_MIN};
+  gauge = (__typeof__(gauge)){.ceiling = SMALLEST_STEP, .crest = INT64_MAX, .floor = INT64_MIN};
 }
 
 void high_water_record(void) {

@@ -44,6 +44,8 @@ INLINE void gauge_add(int64_t bytes) {
 #endif
 }
 
+/// The most that the gauge has stood above its level at the last call, as for one cell of a notebook. It needs the GIL.
+int64_t gauge_take_highest_rise(void);
 /// Counts from zero, with no other thread in the tracer.
 void high_water_start(void);
 /// Sets the gauge right, and records a mark that has not been. It needs the GIL, and the young blocks to be filed.

@@ -36,8 +36,11 @@ class EndingWatch:
         if "last_value" not in vars(sys) or self._has_recorded or getpid() != self._pid:
             return
         error = uncaught_exception()
-        if error is None:
-            return
+        if error is not None:
+            self.record(error)
+
+    def record(self, error: BaseException) -> None:
+        """It has ended the program, or a notebook's run from top to bottom."""
         self._has_recorded = True
         _reserve.clear()
         exhausted = exhausted_memory(error)

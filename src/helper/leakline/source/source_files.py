@@ -22,6 +22,8 @@ _HELPER_FOLDER = dirname(dirname(dirname(__file__)))
 _OWN_FOLDERS = tuple(join(_HELPER_FOLDER, name, "") for name in ("leakline", "boot"))
 _LIBRARY_FOLDER_NAMES = tuple(os.sep + name + os.sep for name in ("site-packages", "dist-packages", "__pypackages__"))
 _MAX_REMEMBERED = 20_000
+#: Stands for the file of a notebook's variables and classes, which is all its cells together.
+NOTEBOOK = "<notebook>"
 
 
 class SourceFiles:
@@ -44,10 +46,23 @@ class SourceFiles:
         self._library_roots = tuple(set(map(normcase, self._roots_as_written)))
         self._start_folder = _current_folder()
         self._is_user: dict[str, bool] = {}
+        #: The code of cells, by the file names that it is compiled under. No such files exist.
+        self._cells: dict[str, bytes] = {}
+        #: Those names that make up the notebook as it now stands, in its order.
+        self.notebook: list[str] = []
+
+    def add_cell(self, name: str, code: bytes) -> None:
+        self._cells[name] = code
+        self._is_user.update({name: True, NOTEBOOK: True})
+
+    def text(self, path: str) -> bytes | None:
+        if path in self._cells:
+            return self._cells[path]
+        return None if path.startswith("<") else read_file(self.absolute(path))
 
     def absolute(self, path: str) -> str:
         """Before 3.9 the script's own path is relative to the folder that the program started in."""
-        if path.startswith("<") or not path:
+        if path.startswith("<") or not path or path in self._cells:
             return path
         return normpath(path if isabs(path) else join(self._start_folder, path))
 
@@ -63,6 +78,8 @@ class SourceFiles:
         return known
 
     def _judge(self, path: str) -> bool:
+        if path in self._cells or (path == NOTEBOOK and self._cells):
+            return True
         if path.startswith("<") or self.is_own(path):
             return False
         if any(package in path for package in self._own_packages):
@@ -89,16 +106,23 @@ class SourceFiles:
 
     def describe(self, path: str) -> tuple[str, bool, int | None, list[int]]:
         """For the run file: the path, whether it is the user's, and then its checksum and its lines marked expected."""
-        content = read_file(self.absolute(path)) if self.is_user(path) else None
+        content = self.text(path) if self.is_user(path) else None
         if content is None:
             return self.absolute(path), self.is_user(path), None, []
-        lines = content.splitlines() if b"leakline" in content else []
-        expected = [number for number, line in enumerate(lines, 1) if _is_marked_expected(line)]
-        return self.absolute(path), True, crc32(content.replace(b"\r", b"")), expected
+        return self.absolute(path), True, checksum_of(content), expected_lines(content)
 
     def lines(self, path: str) -> list[bytes]:
-        content = None if path.startswith("<") else read_file(self.absolute(path))
+        content = self.text(path)
         return content.lstrip(b"\xef\xbb\xbf").splitlines() if content else []
+
+
+def checksum_of(content: bytes) -> int:
+    return crc32(content.replace(b"\r", b""))
+
+
+def expected_lines(content: bytes) -> list[int]:
+    lines = content.splitlines() if b"leakline" in content else []
+    return [number for number, line in enumerate(lines, 1) if _is_marked_expected(line)]
 
 
 def _is_marked_expected(line: bytes) -> bool:

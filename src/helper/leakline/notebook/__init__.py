@@ -1,0 +1,1 @@
+"""Follows the cells that an IPython kernel runs."""
