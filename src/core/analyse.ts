@@ -12,6 +12,8 @@ import { largestHoldersOf } from "./holders/largest";
 import type { Analysis } from "./model/charts";
 import type { Report, RunFacts } from "./model/report";
 import type { Run } from "./model/run";
+import { summariseCells, withCellRuns } from "./notebook/cells";
+import { isSuperseded } from "./notebook/edits";
 import { describePeaks, ledByEnding } from "./peak/overview";
 import { describeProcesses } from "./processes/lanes";
 
@@ -43,7 +45,9 @@ export function analyse(run: Run): Analysis {
 
 function study(run: Run) {
   const growth = findGrowth(run);
-  const { conclusions, main } = growth;
+  const { main } = growth;
+  const superseded = growth.conclusions.filter((each) => isSuperseded(run, each));
+  const conclusions = growth.conclusions.filter((each) => !superseded.includes(each));
   const processes = describeProcesses(run);
   const devices = describeDevices(run, growth.iterationsAt);
   const findings = withCompilations(
@@ -81,8 +85,16 @@ function study(run: Run) {
       ...devices.notes,
     ],
     run: factsOf(run),
+    ...(run.notebook && {
+      notebook: {
+        cells: summariseCells(run),
+        supersededLeaks: superseded
+          .sort((a, b) => a.rises[0].stretch.last - b.rises[0].stretch.last)
+          .flatMap(({ finding }) => (finding.trend === "leak" ? finding : [])),
+      },
+    }),
   };
-  return { report, growth, spans, processes, devices, peaks };
+  return { report, growth, spans: withCellRuns(spans, phases, run), processes, devices, peaks };
 }
 
 /** The program said that it ended, and no signal ended it. A process that replaced itself goes on under its pid. */

@@ -43,9 +43,13 @@ export class Causes {
       processes.flatMap(({ phases }) => phases),
       phaseKey,
     ).map(([phase]) => phase);
-    const outermostFirst = distinct.sort((a, b) => a.line - b.line || b.endLine - a.endLine);
+    const outermostFirst = distinct.sort(
+      (a, b) => a.line - b.line || b.endLine - a.endLine || Number(b.kind === "cell") - Number(a.kind === "cell"),
+    );
     const byFile = new Map(groupBy(outermostFirst, ({ file }) => file).map((phases) => [phases[0].file, phases]));
-    const isIn = (frame: Frame) => (phase: Phase) => phase.line <= frame.line && frame.line <= phase.endLine;
+    // A function does not run with the cell that defined it.
+    const isIn = (frame: Frame) => (phase: Phase) =>
+      phase.kind === "cell" ? frame.function === "<module>" : phase.line <= frame.line && frame.line <= phase.endLine;
     const phasesAt = new Map(stacks.frames.map((frame) => [frame, byFile.get(frame.file)?.filter(isIn(frame)) ?? []]));
     const runnersFrames = new Set(stacks.frames.filter(({ file }) => TEST_RUNNER.test(file)));
     const known = new Map<string, Context>();

@@ -91,7 +91,7 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretch[], 
     explanation: [evidence.explanation, isSuspect && !isImported(stretch.process) && evidence.whyNoHolder]
       .filter(Boolean)
       .join(" "),
-    hint: isSuspect || evidence.trend || cause.memory === "device" ? evidence.hint : null,
+    hint: isSuspect || evidence.trend || reason === "leftover" || cause.memory === "device" ? evidence.hint : null,
     ...sumGrowth(rises.map((each) => growthOf(each, each, each.fit))),
     ...(isResident(cause) && { blocksPerIteration: null, blocksPerSecond: null }),
   };

@@ -1,5 +1,7 @@
 // The whole question of growth, from a run to its findings.
+import { stackOfKey } from "../model/change-log";
 import type { RecordedProcess, Run } from "../model/run";
+import { kernelStacks } from "../notebook/kernel-stacks";
 import { lowerBound } from "../statistics";
 import { type Cause, Causes } from "./causes";
 import { conclude } from "./findings";
@@ -22,12 +24,13 @@ export interface GrowthOverview {
 }
 
 export function findGrowth(run: Run): GrowthOverview {
-  const [causes, stretches] = [new Causes(run), stretchesOf(run)];
+  const [causes, stretches, isKernels] = [new Causes(run), stretchesOf(run), kernelStacks(run)];
   const ledgers: GrowthOverview["ledgers"] = new Map();
   const rises = [...stretches].flatMap(([process, own]) => {
     const releases = releasesOf(run, process);
     const all = Ledger.of(process.changes, process.samples.length, releases);
-    const [traced, onHost] = [all.split((key) => causes.of(key)), inMainMemory(process, all)];
+    const programs = run.notebook ? all.split((key) => isKernels[stackOfKey(key)]).get(0) : all;
+    const [traced, onHost] = [programs?.split((key) => causes.of(key)) ?? new Map(), inMainMemory(process, all)];
     ledgers.set(process, traced);
     const withResident = new Map([...traced, ...residentLedgers(process, onHost, releases)]);
     return risesOf(run, withResident, own).filter((rise) => !isResident(rise.cause) || standsOut(rise, onHost));

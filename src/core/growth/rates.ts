@@ -11,7 +11,8 @@ export function growthOf(rise: Rise, { bytes, blocks }: Amount, slopes: Omit<Fit
   const { process, phase, points, share, isLongEnough } = rise.stretch;
   const { xs } = rise.series;
   const per = unitOf(phase);
-  const hasRate = isLongEnough || rise.fit.shape !== "level";
+  const isOneRun = phase?.kind === "cell" && xs.at(-1) === 1;
+  const hasRate = isLongEnough || (rise.fit.shape !== "level" && !isOneRun);
   const seconds = secondsBetween(process, recentStart(rise), points.at(-1) ?? 0);
   const unitsPerSecond = ((xs.at(-1) ?? 0) - (xs[rise.fit.from] ?? 0)) / seconds;
   const perIteration = (slope: number) => (hasRate && phase ? slope * share.iterations : null);

@@ -1,6 +1,7 @@
 // From how memory moved, and what the heap and the source show, to what it is. docs/findings.md has this as a table.
 import type { HolderEvidence } from "../holders/explain";
 import type { Reason } from "../model/reason";
+import { leftoverOf } from "../notebook/leftovers";
 import { type Aftermath, peakOf, type Rise, recentGain } from "./rises";
 import { LARGE, MINOR, NOTABLE, SLIGHT } from "./sizes";
 import { isImported, lengthOf } from "./stretches";
@@ -23,6 +24,26 @@ export function reasonFor(facts: Facts): Reason {
   if (cause.kind === "test-runner") return "bookkeeping";
   if (cause.kind === "import" && (fit.shape !== "steady" || facts.isOver || !stretch.phase)) return "import";
   if (evidence.trend === "garbage") return "garbage";
+  return stretch.phase?.kind === "cell" ? reasonInCell(facts) : reasonByShape(facts);
+}
+
+/** One run of a cell is there to make something. More with each run is a leak, whatever other cells do with it. */
+function reasonInCell(facts: Facts): Reason {
+  const { rise, evidence } = facts;
+  const { ledger, fit, stretch } = rise;
+  if (fit.shape !== "steady" && ledger.gain(-1, stretch.process.samples.length - 1) < MINOR * peakOf(rise))
+    return "freed";
+  if (lengthOf(stretch) === 1 || (fit.shape === "level" && isOneStep(rise)))
+    return leftoverOf(evidence.heldBy) ? "leftover" : "product";
+  const use = evidence.use === "library" || evidence.use === "unknown" ? evidence.use : "unread";
+  return reasonByShape({ ...facts, evidence: { ...evidence, use }, isOver: false, isFreed: false, isDrained: false });
+}
+
+function reasonByShape(facts: Facts): Reason {
+  const { rise, evidence } = facts;
+  const { fit, stretch } = rise;
+  // A loop's product that was displayed, and then deleted.
+  if (stretch.phase?.kind !== "cell" && leftoverOf(evidence.heldBy)?.kind === "output") return "leftover";
   if (fit.shape === "cycling") return rise.bytes < MINOR * peakOf(rise) && !risesAgain(rise) ? "freed" : "cycling";
   if ((facts.isFreed && !isHeldInVain(facts)) || (rise.bytes || rise.blocks) < 0) return "freed";
   if (facts.isDrained && (evidence.use === "library" || !evidence.holder)) return "freed";

@@ -88,7 +88,10 @@ function candidatesFor(cause: Cause, ledger: Ledger, stretches: Stretch[]): Stre
   const [beside = time] = gaining
     .filter((each) => gainIn(each) >= (1 - MINOR) * most)
     .sort((a, b) => a.depth - b.depth || b.points.length - a.points.length);
-  return [...new Set([...chosen, ...short.filter((each) => lengthOf(each) > 1), beside])];
+  // What a cell makes in one run is no growth by time, nor another cell's.
+  const cells = short.filter(({ phase }) => phase?.kind === "cell");
+  const others = cells.length > 0 && (beside.phase?.kind ?? "cell") === "cell" ? [] : [beside];
+  return [...new Set([...chosen, ...short.filter((each) => lengthOf(each) > 1), ...cells, ...others])];
 }
 
 function measure(run: Run, cause: Cause, ledger: Ledger, stretch: Stretch): Rise {

@@ -3,6 +3,7 @@ import type { PhaseSummary } from "../model/phase";
 import type { Finding, OutOfMemory, PhaseGrowth, Verdict } from "../model/report";
 import type { Run } from "../model/run";
 import { sum } from "../statistics";
+import { describeCellsHealth, NO_CELL_YET } from "../wording/notebook";
 import {
   describeDoubt,
   describeFailure,
@@ -30,7 +31,10 @@ export function judge(run: Run, conclusions: Conclusion[], phases: PhaseSummary[
   const headline = (verdict: Verdict, sentence: string, told?: Conclusion) => {
     // A large share that may be meant is named whatever the verdict, since only the user knows.
     const meant = conclusions.filter((each) => each !== told && ["kept", "undecided"].includes(each.finding.trend));
-    const [largest] = meant.map(({ finding }) => finding).sort((a, b) => b.bytes - a.bytes);
+    const isLeftOver = ({ reason, bytes }: Finding) => Number(reason === "leftover" && bytes >= LARGE);
+    const [largest] = meant
+      .map(({ finding }) => finding)
+      .sort((a, b) => isLeftOver(b) - isLeftOver(a) || b.bytes - a.bytes);
     const isLarge =
       largest &&
       largest.bytes >=
@@ -49,6 +53,10 @@ export function judge(run: Run, conclusions: Conclusion[], phases: PhaseSummary[
     );
   if (run.exit?.failure) return headline("inconclusive", describeFailure(run.exit.failure));
   if (doubt) return headline("inconclusive", describeDoubt(doubt.finding, spanOfFirst(doubt)), doubt);
+  if (run.notebook && !(main?.phase && main.isLongEnough)) {
+    const runs = run.notebook.runs.filter(({ end }) => end !== null).length;
+    return runs > 0 ? headline("no-leak", describeCellsHealth(runs)) : headline("inconclusive", NO_CELL_YET);
+  }
   const span = main && spanOf(main, lengthOf(main));
   if (!span || !main.isLongEnough)
     return headline("inconclusive", describeShortRun(span, { iterations: FEWEST_ITERATIONS, seconds: FEWEST_SECONDS }));

@@ -3,7 +3,9 @@ import type { Inspection } from "../model/inspection";
 import type { Trend } from "../model/report";
 import type { RecordedProcess, Run } from "../model/run";
 import { type Site, siteKey } from "../model/stacks";
+import { leftoverOf } from "../notebook/leftovers";
 import { describeConclusion, describeMissingHolder, describeMissingInspection } from "../wording/holders";
+import { leftoverHint } from "../wording/notebook";
 import { type Conclusion, ceilingBytes, conclude } from "./conclusion";
 import { containerOf, entriesOf, gainsEntries, type Holding, namedStep, nameOf, textOf } from "./containers";
 import { hintFor } from "./hints";
@@ -174,6 +176,8 @@ function entryRate(suspect: Suspect, inspection: Inspection, holding: Holding): 
 function hintOf(suspect: Suspect, inspection: Inspection, conclusion: Conclusion, holder: Holder, types: TypeGrowth[]) {
   const holding = "holding" in conclusion ? conclusion.holding : null;
   const steps = holding?.path.steps ?? [];
+  const leftover = leftoverOf(textOf(steps));
+  if (leftover) return leftoverHint(leftover);
   return hintFor({
     kind: holder.kind,
     memory: suspect.memory,

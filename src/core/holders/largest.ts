@@ -3,6 +3,7 @@ import { groupBy } from "../group-by";
 import type { LargeHolder, LargestHolders } from "../model/holder";
 import type { Inspection, Occasion, RecordedPath } from "../model/inspection";
 import type { Run } from "../model/run";
+import { isKernelsVariable } from "../notebook/kernel-stacks";
 import { sum } from "../statistics";
 import { textOf } from "./containers";
 
@@ -16,8 +17,11 @@ const PRIVATE_LINK = /^\.[_<]/;
 export function largestHoldersOf(run: Run): LargestHolders | null {
   const listings = run.processes.flatMap(({ pid, inspections }) =>
     inspections.map(({ time, occasion, cutShort, largest }) => {
-      const rows = rowsOf(largest).filter(({ bytes }) => occasion === "demand" || bytes >= SMALLEST_UNASKED);
-      return { pid, time, occasion, isPartial: cutShort !== null, rows };
+      const rows = rowsOf(largest).filter(
+        ({ bytes, path }) =>
+          (occasion === "demand" || bytes >= SMALLEST_UNASKED) && !(run.notebook && isKernelsVariable(path)),
+      );
+      return { pid, time, occasion, isPartial: cutShort !== null, rows, ...(run.notebook && { isOfNotebook: true }) };
     }),
   );
   const merit = ({ occasion, time, rows }: LargestHolders) => (occasion === "demand" ? time : sum(rows.map(bytesOf)));

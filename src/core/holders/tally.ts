@@ -41,7 +41,9 @@ export function inspectionFor(suspect: Suspect): Inspection | null {
     const [before, now] = [best && suspect.iterationsAt(best.time), suspect.iterationsAt(inspection.time)];
     const isAfterTheLoop =
       (before !== null && before === now) || (best?.time ?? -1) >= (suspect.until ?? Number.POSITIVE_INFINITY);
-    if (!best || (!isAfterTheLoop && (inspection.programRunning || !best.programRunning))) best = inspection;
+    // A notebook's variables outlive its loops, and a later cell may change which of them holds the memory.
+    if (!best || suspect.run.notebook || (!isAfterTheLoop && (inspection.programRunning || !best.programRunning)))
+      best = inspection;
   }
   return best;
 }

@@ -2,6 +2,7 @@
 import type { Phase } from "../model/phase";
 import type { Finding } from "../model/report";
 import type { RecordedProcess } from "../model/run";
+import { nameCell } from "./notebook";
 import { callChain } from "./overview";
 import { formatBytes, formatGain, formatQuantity, formatRate, formatSite } from "./units";
 
@@ -29,12 +30,14 @@ export function namePhase(phase: Phase | null, entry: number | null): string {
     comprehension: `comprehension${place}`,
     calls: `calls of ${phase.function}`,
     tests: "tests",
+    cell: nameCell(phase),
   };
   return entry === null ? names[phase.kind] : `${names[phase.kind]}, entry ${entry}`;
 }
 
 export function unitOf(phase: Phase | null): string | undefined {
   if (phase?.kind === "calls") return "call";
+  if (phase?.kind === "cell") return "run";
   return phase?.kind === "tests" ? "test" : UNITS_OF_WORK.find((unit) => unit === phase?.variable);
 }
 
@@ -85,6 +88,8 @@ function describeReason(finding: Finding, { phase, peakBytes, isLongEnough }: Ci
       return `${memory} grows steadily: ${figures}.`;
     case "product":
       return `${memory} grew while the program made something that it goes on to use: ${figures}.`;
+    case "leftover":
+      return `${size} is still alive, though no variable leads to it any more.`;
     case "expected":
       return `${memory} grows, as the "leakline: expected" comment says it will: ${figures}.`;
     case "slowing":

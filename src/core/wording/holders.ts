@@ -153,7 +153,8 @@ function describeUse(conclusion: Conclusion, use: Use): string | null {
   }
 }
 
-export function describeLargestHolders({ occasion, time }: LargestHolders): string {
+export function describeLargestHolders({ occasion, time, isOfNotebook }: LargestHolders): string {
+  if (isOfNotebook && occasion === "demand") return `What held the most between cells, after ${formatDuration(time)}`;
   if (occasion === "memory-error") return "What held the most when memory ran out";
   return `What held the most ${occasion === "peak" ? "near the peak" : "when you asked"}, after ${formatDuration(time)}`;
 }

@@ -1,8 +1,10 @@
 // The verdict in a sentence or two.
 import type { Phase } from "../model/phase";
 import type { Finding, PhaseGrowth } from "../model/report";
+import { leftoverOf } from "../notebook/leftovers";
 import { containerOf, mainSiteOf } from "./finding-names";
 import { nameCalls, nameIteration, namePhase } from "./growth";
+import { nameCell, nameLeftover } from "./notebook";
 import { formatCount, formatDuration, formatGain, formatQuantity, formatRate, formatSite } from "./units";
 
 /** How much of a phase, or of time, was seen. */
@@ -40,6 +42,8 @@ export function describeDoubt(finding: Finding, span: Span): string {
 }
 
 export function describeKept(finding: Finding): string {
+  const leftover = finding.reason === "leftover" && leftoverOf(finding.heldBy);
+  if (leftover) return `${formatGain(finding)} ${placeOf(finding)} is held only by ${nameLeftover(leftover)}.`;
   const what = `${formatGain(finding)} ${placeOf(finding)}${holderOf(finding)}${finding.heldBy ? "," : ""}`;
   if (finding.trend === "undecided") return `Another ${what} is undecided.`;
   return finding.expected ? `${what} is marked as expected.` : `${what} is kept for later code to use.`;
@@ -72,6 +76,7 @@ export function describeShortRun(span: Span | undefined, fewest: { iterations: n
 function lengthOf({ phase, iterations, seconds, snapshots, isImport }: Span): string {
   if (!phase) return isImport ? formatQuantity(snapshots, "snapshot") : formatDuration(seconds);
   if (phase.kind === "calls") return `${formatQuantity(iterations, "call")} of ${phase.function}`;
+  if (phase.kind === "cell") return `${formatQuantity(iterations, "run")} of ${nameCell(phase)}`;
   if (phase.kind === "tests") return formatQuantity(iterations, "test");
   return `${formatQuantity(iterations, "iteration")}${phase.file ? ` of ${formatSite(phase)}` : ""}`;
 }

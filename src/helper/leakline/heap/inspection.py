@@ -51,7 +51,7 @@ def inspect_heap(
     frames: Sequence[FrameType],
 ) -> InspectionRecord:
     """The fields of an `inspection` record. `frames` are those that an error has left, outermost first."""
-    started, user_files = monotonic(), find_user_files(subject, frames)
+    started, user_files = monotonic(), find_user_files(subject, frames).union(subject.files.notebook)
     suspects = _ranked(suspects)
     source = SourceFacts(subject, user_files)
     known_limits: dict[int, int] = {}

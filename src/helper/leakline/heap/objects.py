@@ -8,6 +8,7 @@ from __future__ import annotations
 from sys import modules
 from types import ModuleType
 
+from ..source.source_files import NOTEBOOK
 from .raw_memory import WORD
 
 TYPE_CHECKING = False
@@ -77,6 +78,9 @@ def module_globals(name: str) -> dict[str, Any]:
 
 def file_in(namespace: dict[str, Any]) -> str:
     """Once the main script has returned, only its loader still has the name."""
+    inputs = namespace.get("_ih")
+    if type(inputs) is list and len(inputs) > 1 and type(namespace.get("_oh")) is dict:
+        return NOTEBOOK
     file, loader = namespace.get("__file__"), namespace.get("__loader__")
     if file is None and qualified_name(type(loader)) == "SourceFileLoader":
         file = vars(loader).get("path")

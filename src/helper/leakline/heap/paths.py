@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+from ..source.source_files import NOTEBOOK
 from .frames import function_name
 from .homes import Homes
 from .limits import cache_figures, is_native_cache
 from .links import ENTRY, Link, LinkNamer, frame_of
-from .objects import length_of, module_globals, type_name
+from .objects import file_in, length_of, module_globals, type_name
+from .shell import last_failure_among, output_number, users_name
 from .survey import ATEXIT, CONTEXT, FRAME, GARBAGE, INTERPRETER, MODULE, TEMPORARY, THREAD
 
 TYPE_CHECKING = False
@@ -77,11 +79,31 @@ class PathFinder:
     def describe(self, positions: list[int], pinned_key: object = None) -> Path:
         """This can give an instance a dict, and so change what refers to what: trace all paths first."""
         root = self._survey.roots.get(positions[0])
-        objects = [self._survey.walk.objects[position] for position in positions]
-        at_home = self._steps_from_home(objects)
+        objects: list[Any] = [self._survey.walk.objects[position] for position in positions]
+        is_in_notebook = root is not None and root.kind == MODULE and file_in(objects[0]) == NOTEBOOK
+        at_home = self._steps_in_notebook(objects) if is_in_notebook else self._steps_from_home(objects)
         first, at = at_home or self._first_steps(root, objects)
         kind = MODULE if at_home else "unknown" if root is None else root.kind
         return Path(kind, self._speller.steps(first, objects[at:]), pinned_key)
+
+    def _steps_in_notebook(self, objects: list[Any]) -> tuple[list[Step], int] | None:
+        """A displayed value has many names, as `_` and `_7`. The user's own comes first, and then `Out`."""
+        namespace, value = objects[0], objects[min(1, len(objects) - 1)]
+        name, number = users_name(namespace, value), output_number(namespace, value)
+        if name is not None:
+            at_home = self._steps_from_home(objects)
+            return (
+                at_home if at_home and at_home[0][0].name is None else ([Step(Link(name, name), value, namespace)], 1)
+            )
+        outputs = namespace["_oh"]
+        if number is not None and self._is_new(value) and sum(map(self._is_new, outputs.values())) > 1:
+            return [Step(Link("Out"), outputs), Step(Link(ENTRY, is_entry=True), value, outputs)], 1
+        if number is not None:
+            return [Step(Link(f"Out[{number}]"), value)], 1
+        failure = last_failure_among(objects)
+        if failure is None:
+            return self._steps_from_home(objects)
+        return [Step(Link(f"sys.{failure[0]}"), objects[failure[1]])], failure[1]
 
     def _steps_from_home(self, objects: list[Any]) -> tuple[list[Step], int] | None:
         """To the last object near the root that its own module keeps, and its index."""

@@ -11,11 +11,13 @@ from operator import gt, sub
 from sys import _current_frames, getallocatedblocks, getrefcount, modules
 from types import BuiltinFunctionType, ModuleType
 
+from ..source.source_files import NOTEBOOK
 from .budget import Budget
 from .frames import FRAMES_READABLE, temporary_addresses
 from .hidden_links import CONTEXT_TABLE
 from .objects import file_in, file_of, globals_of, is_a, module_globals, name_of_type
 from .referents import get_referents
+from .shell import users_variables
 from .walking.frozen import has_frozen, unreached_frozen
 from .walking.guppy_walk import GuppyWalk
 from .walking.walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
@@ -144,11 +146,17 @@ class Survey:
         waiting = [position for root in others for position in self._add([root.frame], root, follow=False)]
         main, users, libraries, private = _modules_by_owner(self._user_files)
         last = self._add_modules(libraries + private if libraries_last else [], follow=False)
+        notebooks = [module for module in main if file_in(module[1]) == NOTEBOOK]
+        self.program_is_running |= bool(notebooks)
+        # What IPython keeps of a displayed value is its holder only once the user's variables are not.
+        for position, (_, namespace) in zip(shells := self._add_modules(notebooks, follow=False), notebooks):
+            walk.follow_some(position, list(users_variables(namespace).values()))
         for group in (main, users, libraries, private):
             self._add_modules(group)
         for root in leading:
             self._add([root.frame], root)
         walk.run()
+        walk.resume(shells)
         walk.resume(waiting)
         if libraries_last:
             walk.resume_postponed(HUGE)

@@ -50,6 +50,11 @@ class Inspector:
     def on_demand(self) -> None:
         self._walk("demand", self._pacing.budget(self._now()))
 
+    def between_cells(self) -> None:
+        """Of all that a notebook holds, whenever that came. It is brief, since the next cell waits for it."""
+        self._growth.restart_window(_EVER)
+        self._walk("demand", self._pacing.budget(_EVER), on_timer=True)
+
     def at_memory_error(self, frames: Sequence[FrameType] = ()) -> None:
         """`frames` are those that the error has already left, outermost first."""
         self._walk("memory-error", self._pacing.budget(self._now()), frames=frames)

@@ -43,6 +43,9 @@ class GrowthTracker:
         self.live: dict[int, list[int]] = {}
         self.live_bytes = self.highest_bytes = 0
         self._climbs: dict[int, _Climb] = {}
+        #: Tells the stacks that are never suspects, such as a notebook kernel's own.
+        self.ignores: Callable[[int], bool] | None = None
+        self._is_ignored: dict[int, bool] = {}
         self._started = self._sampled = now
         self.restart_window(now)
 
@@ -54,6 +57,10 @@ class GrowthTracker:
 
     def add(self, deltas: list[int], now: float) -> None:
         self._sampled = now
+        if self.ignores is not None:
+            new = set(deltas[0::4]).difference(self._is_ignored)
+            self._is_ignored.update(zip(new, map(self.ignores, new)))
+            deltas = [number for at, number in enumerate(deltas) if not self._is_ignored[deltas[at - at % 4]]]
         self.live_bytes += sum(deltas[2::4])
         self.highest_bytes = max(self.highest_bytes, self.live_bytes)
         if self.live_bytes > self._whole.high:

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from ...system.file_access import read_file
 from ..budget import Budget, room_left
 from ..exclusive import OtherThreadsWaiting
 from ..objects import file_in, file_of, is_a, mro_of, namespace_of
@@ -43,11 +42,7 @@ class SourceFacts:
         """Gives, by `id`, the limits of hand-written caches that are within theirs."""
         files = {file for _, variable, _ in evidence.variables for file in variable.files}
         for file in (files | self._user_files if files & self._user_files else files) - self._texts.keys():
-            text = (
-                read_file(self._subject.files.absolute(file))
-                if file.endswith(".py") or file in self._user_files
-                else None
-            )
+            text = self._subject.files.text(file) if file.endswith(".py") or file in self._user_files else None
             self._texts[file] = text or b""
         room = room_left()
         limits: dict[int, int] = {}
@@ -57,6 +52,7 @@ class SourceFacts:
                 self._user_files,
                 Budget(_SECONDS),
                 _MOST_BYTES if room is None else min(_MOST_BYTES, room // 2),
+                self._subject.files.notebook,
             )
             users = [each for each in evidence.variables if sources.is_users(each[1])]
             # A library's other variables only lead to its container, and parsing their files is not worth the time.

@@ -5,12 +5,13 @@ from __future__ import annotations
 import _ast as ast
 from os.path import basename, splitext
 
+from ...source.source_files import NOTEBOOK
 from .syntax import FUNCTIONS, SourceTree, last_name, parse_quietly
 from .variables import SELF
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Mapping
+    from typing import Collection, Mapping, Sequence
 
     from ..budget import Budget
     from .syntax import Node
@@ -31,9 +32,16 @@ class OverBudget(Exception):
 class Sources:
     """Names are matched as text, with no types. A file is parsed only once a name that it contains is asked for."""
 
-    def __init__(self, texts: Mapping[str, bytes], user_files: Collection[str], budget: Budget, room: int) -> None:
-        """`room` is the memory that the trees may take."""
-        self._texts, self._budget, self._room = texts, budget, room
+    def __init__(
+        self,
+        texts: Mapping[str, bytes],
+        user_files: Collection[str],
+        budget: Budget,
+        room: int,
+        cells: Sequence[str] = (),
+    ) -> None:
+        """`room` is the memory that the trees may take. The files of a notebook's `cells` share their globals."""
+        self._texts, self._budget, self._room, self._cells = texts, budget, room, cells
         self.user_files = user_files
         self._user_modules = {splitext(basename(file))[0] for file in user_files}
         self._trees: dict[str, SourceTree | None] = {}
@@ -41,7 +49,7 @@ class Sources:
 
     def _trees_with(self, name: str, files: Collection[str]) -> list[SourceTree]:
         word = name.encode("utf-8", "replace")
-        files = [file for file in files if word in self._texts.get(file, b"")]
+        files = [file for file in self._with_cells(files) if word in self._texts.get(file, b"")]
         for file in files:
             if file not in self._trees:
                 self._room -= _TREE_TO_TEXT * len(self._texts[file])
@@ -50,6 +58,9 @@ class Sources:
                 root = parse_quietly(self._texts[file])
                 self._trees[file] = root and SourceTree(file, root)
         return list(filter(None, map(self._trees.get, files)))
+
+    def _with_cells(self, files: Collection[str]) -> list[str]:
+        return list(dict.fromkeys(each for file in files for each in (self._cells if file == NOTEBOOK else [file])))
 
     def _user_trees_with(self, name: str) -> list[SourceTree]:
         if name not in self._user_trees:
@@ -81,7 +92,8 @@ class Sources:
         mentions = [(tree, node) for node in tree.mentions_of(name, home)]
         if home is tree.root and tree.file in self.user_files:
             for other in self._user_trees_with(name):
-                if other is not tree and (name in other.imported or name in tree.imported):
+                are_cells = tree.file in self._cells and other.file in self._cells
+                if other is not tree and (are_cells or name in other.imported or name in tree.imported):
                     mentions += [(other, node) for node in other.mentions_of(name, other.root)]
                 dotted = other.attributes.get(name, ())
                 mentions += [(other, node) for node in dotted if last_name(node.value) in other.imported]
@@ -138,14 +150,15 @@ class Sources:
             found += [(tree, node) for node in defined if not classes or _is_in(tree, node, classes)]
         if not found:
             return None
-        tree, node = min(found, key=lambda mention: _distance_from_home(variable, *mention))
+        homes = self._with_cells(variable.files)
+        tree, node = min(found, key=lambda mention: _distance_from_home(homes, *mention))
         return tree.file, node.lineno
 
 
-def _distance_from_home(variable: Variable, tree: SourceTree, node: Node) -> tuple[int, bool, int]:
+def _distance_from_home(homes: list[str], tree: SourceTree, node: Node) -> tuple[int, bool, int]:
     """A `global` in a function, or `self.name` outside `__init__`, only assigns again."""
     function = tree.around(node, FUNCTIONS)
-    files = [*variable.files, tree.file]
+    files = [*homes, tree.file]
     return files.index(tree.file), function is not None and function.name != "__init__", node.lineno
 
 

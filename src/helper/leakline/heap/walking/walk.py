@@ -115,6 +115,10 @@ class Walk:
                 self.run()
         self.run()
 
+    def follow_some(self, position: int, referents: list[object]) -> None:
+        """Of an object that was left for later. `resume` then follows the rest."""
+        self._add(referents, Span([self.objects[position]], position, self._span_of(position)))
+
     def resume_postponed(self, *reasons: int) -> None:
         """Until none is left. The first reason goes first, also among those that turn up meanwhile."""
         while self.cut_short is None:
