@@ -17,9 +17,10 @@ export async function runCases(): Promise<void> {
   const only = new RegExp(process.env.LEAKLINE_ONLY ?? "");
   let failures = 0;
   for (const [name, body] of cases.filter(([name]) => only.test(name))) {
+    const start = Date.now();
     try {
       await body();
-      console.log(`CASE passed: ${name}`);
+      console.log(`CASE passed: ${name} (${Date.now() - start} ms)`);
     } catch (error) {
       failures++;
       console.log(`CASE FAILED: ${name}\n${(error as Error).stack}`);

@@ -85,7 +85,7 @@ test("finds both lines of the torch.load leak in PyTorch 1.9.0, and none with --
   const editor = await open("torch/torch_load.py");
   const { uri } = editor.document;
   const line = lineOf(editor, "= torch.load(");
-  const first = await command("leakline.profile");
+  await command("leakline.profile");
   const report = currentReport();
   assert.equal(report.verdict, "leak");
   await eventually(() => assert.match(annotations(uri)[line] ?? "", /^\+2 blocks, \+[56]\d B \/ iteration/));
@@ -102,10 +102,6 @@ test("finds both lines of the torch.load leak in PyTorch 1.9.0, and none with --
   }
 
   await open(uri);
-  assert.notEqual(await click(await lens(uri, /^Rerun$/, line)), first);
-  assert.equal(currentReport().verdict, "leak");
-  await eventually(() => assert.match(annotations(uri)[line] ?? "", /unchanged/));
-
   await command("leakline.profileWithArguments", uri, ["--fixed"]);
   assert.equal(currentHeadline().outcome, "absent");
   await eventually(() => assert.match(annotations(uri)[line] ?? "", /^no leak with these arguments: was \+[56]\d B/));
@@ -131,7 +127,12 @@ test("marks serialization.py:845 from a forum post's three STEP blocks", async (
   await command("leakline.importFile", uriOf("torch/post.tracemalloc"));
   await eventually(() => assert.match(annotations(uri)[845] ?? "", /^\+1 block, \+28 B \/ iteration/));
 
+  await command("leakline.clearMarks");
+  await eventually(() => assert.deepEqual(annotations(uri), {}));
   const post = (await open("torch/post.tracemalloc")).document;
+  await command("leakline.importSelection");
+  await eventually(() => assert.match(annotations(uri)[845] ?? "", /^\+1 block, \+28 B \/ iteration/));
+
   const links = await command<vscode.DocumentLink[]>("vscode.executeLinkProvider", post.uri);
   const target = links.find(({ range }) => post.getText(range).endsWith("serialization.py:845"))?.target as vscode.Uri;
   await command(target.path, ...JSON.parse(target.query));

@@ -1,11 +1,8 @@
 // Runs that come from the Explorer, from variants, from other tools and from other people.
 import { execFileSync } from "node:child_process";
-import { readFileSync, rmSync, symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { expect } from "vitest";
 import { axeViolations } from "../../panel/browser";
-import { ROOT } from "../../support/cli";
-import { defaultPython, environment } from "../../support/environments";
+import { defaultPython } from "../../support/environments";
 import { DUMPS, MARKUP_NAME, SWITCH } from "../programs";
 import { annotations, at, button, code, status, step, verdict } from "./shared-editor";
 
@@ -68,24 +65,6 @@ export function otherSourceSteps(): void {
     await dialog.getByRole("button", { name: "Cancel" }).click();
     await code.runCommand("View: Close All Editors");
   });
-
-  step(
-    "marks serialization.py:845 from three STEP blocks pasted into an editor",
-    async () => {
-      symlinkSync(environment("torch19") as string, at(".venv"));
-      await code.runCommand("File: New Untitled Text File");
-      await code.page.locator('.monaco-editor[data-uri^="untitled"]').click();
-      await code.page.keyboard.insertText(
-        readFileSync(join(ROOT, "test/fixtures/printed/torch_load_steps.txt"), "utf8"),
-      );
-      await code.runCommand("Leakline: Import the selection");
-      await code.panel().locator("button.source").filter({ hasText: "serialization.py:845" }).first().click();
-      await annotations("serialization.py").toMatch(/^\+1 block, \+28 B \/ iteration/);
-      await code.page.getByText("Ln 845, Col 1").waitFor();
-      rmSync(at(".venv"));
-    },
-    { skip: !environment("torch19") },
-  );
 
   step("deletes the stored runs", async () => {
     await code.activityBarIcon().click();
