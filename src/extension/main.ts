@@ -1,4 +1,5 @@
 import type * as vscode from "vscode";
+import { registerAttachCommands } from "./attaching/register";
 import { registerCommandLineCommands } from "./commands/command-line";
 import { registerCompareCommands } from "./commands/compare";
 import { registerDebugCommands } from "./commands/debug";
@@ -43,6 +44,7 @@ export function activate(context: vscode.ExtensionContext) {
   registerVariantTables(services);
   registerProfileCommands(services);
   registerCommandLineCommands(services);
+  registerAttachCommands(services);
   registerRunCommands(services);
   registerCompareCommands(services);
   registerVariantsCommands(services);

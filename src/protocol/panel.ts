@@ -11,6 +11,8 @@ export interface PanelView {
   running: boolean;
   /** It runs but does nothing, as when it waits for input. */
   idle?: boolean;
+  /** The program was running already, and goes on afterwards. */
+  attached?: boolean;
   /** Null until the first records arrive, and when `error` says why they cannot be read. */
   analysis: Analysis | null;
   error: string | null;

@@ -16,7 +16,7 @@ it("reads each attribute that the schema of launch.json offers", () => {
 
 it("can launch each snippet", () => {
   const bodies = contribution.configurationSnippets.map(({ body }: { body: object }) => body);
-  for (const body of [...bodies, ...contribution.initialConfigurations]) {
+  for (const body of [...bodies, ...contribution.initialConfigurations].filter(({ request }) => request === "launch")) {
     const { script, module, command } = requestFor(parseLaunchConfiguration(body));
     expect(script ?? module ?? command).toBeTruthy();
     expect(variantsOf(body)).toHaveLength(body.variants?.length ?? 0);

@@ -33,7 +33,13 @@ export function RunPage({ view }: { view: PanelView | null }) {
   return (
     <main>
       <Header view={view} />
-      {view.idle && <Notice kind="info">The program is waiting. If it asks for input, type in its terminal.</Notice>}
+      {view.idle && (
+        <Notice kind="info">
+          {view.attached
+            ? "The program is idle. Give it some work, since a leak shows only while it runs."
+            : "The program is waiting. If it asks for input, type in its terminal."}
+        </Notice>
+      )}
       {view.error && <Notice kind="error">{view.error}</Notice>}
       {view.analysis && <Results view={view} analysis={view.analysis} />}
       {!view.analysis && !view.error && (

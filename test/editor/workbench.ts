@@ -69,6 +69,11 @@ export class Workbench {
     return this.pick(`>${title}`, title);
   }
 
+  /** By its name in launch.json, which may have been written a moment ago. */
+  startDebugging(configuration: string): Promise<void> {
+    return this.pick(`debug ${configuration}`, configuration);
+  }
+
   /** In the input box whose title has that text. */
   async answer(title: string, text: string): Promise<void> {
     const box = this.page.locator(".quick-input-widget");

@@ -31,13 +31,14 @@ export function unreadableHeadline(reason: string): Headline {
 }
 
 /** Of a run that is still going on. */
-export function progressOf(report: Report, isIdle: boolean): string {
+export function progressOf(report: Report, { isIdle = false, isAttached = false }): string {
   const parts = [
-    isIdle && "waiting; if it asks for input, type in the terminal",
+    isIdle && (isAttached ? "idle; give it some work" : "waiting; if it asks for input, type in the terminal"),
     report.loop && formatQuantity(report.loop.iterations, report.leak?.per ?? "iteration"),
     report.verdict === "leak" && `${leakOf(report)} so far`,
   ];
-  return parts.filter(Boolean).join(" · ") || "running";
+  const progress = parts.filter(Boolean).join(" · ") || "running";
+  return isAttached ? `${progress} · Cancel detaches, and leaves it running` : progress;
 }
 
 /** `Died of MemoryError` as it reads after a colon, or after a line of code. */

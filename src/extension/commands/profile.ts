@@ -8,6 +8,7 @@ import { COMMANDS, LOCATE } from "../../protocol/language-server";
 import type { LaunchRequest } from "../../protocol/launch";
 import { splitArguments } from "../../runner/launch-configuration";
 import { describeRequest, requestToRepeat } from "../../runner/recorded-command";
+import { attachAgain } from "../attaching/attacher";
 import { withPresentConfiguration } from "../debugging/present-request";
 import { chooseInterpreter, pythonFor } from "../launching/interpreter";
 import { isFitBaseline, profile, programName } from "../launching/profiler";
@@ -57,20 +58,35 @@ export async function requestOfRun({ stored, runs, panels }: Services, runFile: 
   return request;
 }
 
-async function rerun(services: Services, runFile: string, changes: Partial<LaunchRequest>): Promise<string> {
-  const request = await requestOfRun(services, runFile);
+async function rerun(services: Services, runFile: string, changes: Pick<LaunchRequest, "engine">): Promise<string> {
+  const program = await programOfRun(services, runFile);
   await services.runs.find(runFile)?.live?.cancel();
   // After a slip such as a syntax error, the run to beat is still the one before it.
   const { headline, baseline } = services.stored.notesOn(runFile);
-  const step = request.step && {
-    ...request.step,
-    line: await services.server.ask(LOCATE, { runFile, ...request.step }),
+  const step = program.step && {
+    ...program.step,
+    line: await services.server.ask(LOCATE, { runFile, ...program.step }),
   };
-  return profile(
-    services,
-    { ...request, step, ...changes },
-    (headline && !isFitBaseline(headline) && baseline) || runFile,
-  );
+  return program.record({ step, ...changes }, (headline && !isFitBaseline(headline) && baseline) || runFile);
+}
+
+/** One that can be recorded, by starting it or by attaching to it. */
+interface Recordable {
+  name: string;
+  step: LaunchRequest["step"];
+  record(changes: Pick<LaunchRequest, "engine" | "step">, baseline: string | null): Promise<string>;
+}
+
+async function programOfRun(services: Services, runFile: string): Promise<Recordable> {
+  const { attachedTo, title = "" } = services.stored.notesOn(runFile);
+  if (!attachedTo) return programOf(services, await requestOfRun(services, runFile));
+  const { step } = attachedTo.request;
+  return { name: title, step, record: (changes, baseline) => attachAgain(services, attachedTo, changes, baseline) };
+}
+
+function programOf(services: Services, request: LaunchRequest): Recordable {
+  const record: Recordable["record"] = (changes, baseline) => profile(services, { ...request, ...changes }, baseline);
+  return { name: programName(request), step: request.step, record };
 }
 
 /** With a run, that run is then repeated. */
@@ -107,11 +123,13 @@ async function chooseStep(services: Services, argument: ScriptArgument): Promise
   const current = services.runs.current;
   const files = current?.result?.analysis?.report.run.userFiles ?? [];
   const inCurrent = current && files.some(({ path }) => vscode.Uri.file(path).fsPath === document.uri.fsPath);
-  const request = inCurrent ? await requestOfRun(services, current.runFile) : requestForScript(document.uri);
-  const title = `Profile ${programName(request)}, counting as one iteration`;
+  const program = inCurrent
+    ? await programOfRun(services, current.runFile)
+    : programOf(services, requestForScript(document.uri));
+  const title = `Profile ${program.name}, counting as one iteration`;
   const { step } = await answerTo(vscode.window.showQuickPick(items, { title, matchOnDescription: true }));
   // Rates for another kind of iteration cannot be compared with these.
-  return profile(services, { ...request, step }, null);
+  return program.record({ step }, null);
 }
 
 async function askForArguments(script: string, last: string[]): Promise<string[]> {

@@ -9,6 +9,7 @@ import { requestForVariant } from "../../runner/service/variants";
 import { completeRequest } from "../launching/completion";
 import type { Services } from "../services";
 import { workspaceFolders } from "../workspace";
+import { completeAttachConfiguration } from "./attach-configuration";
 import { takeIfOnlyFilledIn } from "./fill-in";
 import { DEBUG_TYPE, findConfiguration } from "./launch-json";
 
@@ -44,6 +45,10 @@ export class ConfigurationResolver implements vscode.DebugConfigurationProvider 
     configuration: vscode.DebugConfiguration,
   ): Promise<vscode.DebugConfiguration | undefined> {
     if (takeIfOnlyFilledIn(configuration)) return undefined;
+    if (configuration.request === "attach") {
+      const cwd = folder?.uri.fsPath ?? workspaceFolders()[0];
+      return completeAttachConfiguration(this.services, configuration, cwd).catch(unlessDismissed);
+    }
     let request = requestOf(configuration, folder);
     const variants = variantsOf(configuration);
     if (variants.length > 0) {
@@ -59,6 +64,11 @@ export class ConfigurationResolver implements vscode.DebugConfigurationProvider 
     };
     return { ...configuration, fromExtension };
   }
+}
+
+function unlessDismissed(error: unknown): undefined {
+  if (error instanceof vscode.CancellationError) return undefined;
+  throw error;
 }
 
 /** As with debugpy, the program runs in the workspace's folder. */

@@ -1,9 +1,11 @@
 import * as v from "valibot";
 import * as vscode from "vscode";
 import { INSPECT_REQUEST, RECORDING_EVENT, RecordingEvent } from "../../protocol/debug-adapter";
+import { showAttachedRun } from "../attaching/attacher";
 import { showLiveRun } from "../launching/profiler";
 import { showError } from "../log";
 import type { Services } from "../services";
+import { attachmentOf } from "./attach-configuration";
 import { DEBUG_TYPE } from "./launch-json";
 
 /** Gives each recording of a debug session the panel and the marks of any other run. */
@@ -19,11 +21,15 @@ export function showDebugRuns(services: Services): vscode.Disposable {
       const { runFile, running, request } = v.parse(RecordingEvent, body);
       end(session);
       if (!running) return;
-      showLiveRun(services, runFile, request, {
+      const live = {
         ended: new Promise<void>((resolve) => endings.set(session.id, resolve)),
         cancel: () => vscode.debug.stopDebugging(session),
         inspect: () => session.customRequest(INSPECT_REQUEST),
-      }).catch(showError);
+      };
+      const shown = request
+        ? showLiveRun(services, runFile, request, live)
+        : showAttachedRun(services, runFile, attachmentOf(session), live);
+      shown.catch(showError);
     }),
     // An adapter that crashed sends no last event.
     vscode.debug.onDidTerminateDebugSession(end),

@@ -38,27 +38,39 @@ export async function profile(services: Services, request: LaunchRequest, baseli
 export async function recordToVerdict(
   services: Services,
   request: LaunchRequest,
-  { baseline, signal, onProgress }: RecordOptions,
+  options: RecordOptions,
 ): Promise<{ runFile: string; report: Report }> {
-  onProgress("starting");
-  const recording = await start(services, request, signal);
+  options.onProgress("starting");
+  const recording = await start(services, request, options.signal);
+  const { runFile } = recording;
+  const report = await followToVerdict(services, recording, options);
+  const { startFailure, recordingFailure } = await recording.ended;
+  // A module cannot start if the interpreter lacks it.
+  if (startFailure && request.module) throw new InterpreterError(startFailure, runFile);
+  const failure = startFailure ?? recordingFailure;
+  if (failure) throw new UserError(failure);
+  return { runFile, report };
+}
+
+/** Shows a recording that has begun, and cancels it on the signal. */
+export async function followToVerdict(
+  services: Services,
+  recording: Recording,
+  { baseline, signal, onProgress }: RecordOptions,
+): Promise<Report> {
   const { runFile } = recording;
   const cancel = () => recording.cancel().catch(showError);
   signal.addEventListener("abort", cancel);
   if (signal.aborted) void cancel();
 
   const run = services.panels.openLive(runFile, recording, baseline);
+  const isAttached = services.stored.notesOn(runFile).attachedTo !== undefined;
   const listener = services.runs.onChange(({ result }) => {
-    if (result?.runFile === runFile && result.analysis) onProgress(progressOf(result.analysis.report, result.isIdle));
+    if (result?.runFile !== runFile || !result.analysis) return;
+    onProgress(progressOf(result.analysis.report, { isIdle: result.isIdle, isAttached }));
   });
   try {
-    const report = await verdictOn(services, run);
-    const { startFailure, recordingFailure } = await recording.ended;
-    // A module cannot start if the interpreter lacks it.
-    if (startFailure && request.module) throw new InterpreterError(startFailure, runFile);
-    const failure = startFailure ?? recordingFailure;
-    if (failure) throw new UserError(failure);
-    return { runFile, report };
+    return await verdictOn(services, run);
   } finally {
     listener.dispose();
     signal.removeEventListener("abort", cancel);
@@ -102,7 +114,7 @@ async function start(services: Services, request: LaunchRequest, signal: AbortSi
   return recording;
 }
 
-async function verdictOn({ runs, stored }: Services, run: ShownRun): Promise<Report> {
+export async function verdictOn({ runs, stored }: Services, run: ShownRun): Promise<Report> {
   const { report } = (await runs.analysisOf(run, { final: true })).analysis;
   log.info(`${run.title}: ${report.summary} Engine: ${report.engine}. Run file: ${run.runFile}`);
   if (report.engineReason) log.info(report.engineReason);

@@ -58,12 +58,11 @@ export class Panels {
     const shown = runs.find(runFile);
     if (shown) return shown;
     const { baseline } = stored.notesOn(runFile);
-    const recordedHere = stored.requestOf(runFile) !== null;
     return {
       runFile,
       title: stored.titleOf(runFile),
       baseline: baseline && existsSync(baseline) ? baseline : null,
-      libraryRoots: recordedHere ? [] : await localLibraryRoots(distFolder),
+      libraryRoots: stored.wasRecordedHere(runFile) ? [] : await localLibraryRoots(distFolder),
     };
   }
 

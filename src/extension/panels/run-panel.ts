@@ -95,6 +95,7 @@ export function viewOf(run: Omit<ShownRun, "marked">, stored: RunStore): PanelVi
     title,
     running: run.live !== null || (result?.live ?? false),
     idle: result?.isIdle ?? false,
+    attached: stored.notesOn(runFile).attachedTo !== undefined,
     analysis: result?.analysis ?? null,
     error: result?.error ?? null,
     baseline: earlier && {

@@ -5,6 +5,7 @@ import { readdir, rename, rm, stat } from "node:fs/promises";
 import { dirname, join, relative } from "node:path";
 import * as v from "valibot";
 import { baseName } from "../../core/wording/units";
+import { AttachRequest } from "../../protocol/attach";
 import { LaunchRequest } from "../../protocol/launch";
 import { makeFolder } from "../../runner/store/make-folder";
 import { isBeingRecorded } from "../../runner/store/recorders";
@@ -19,11 +20,16 @@ const NOTES_ENDING = ".notes.json";
 const OUTSIDE_FOLDER = "outside";
 const HEADER_BYTES = 4096;
 
+/** The command line finds the program again after a restart. */
+const AttachedTo = v.object({ request: AttachRequest, commandLine: v.string() });
+export type AttachedTo = v.InferOutput<typeof AttachedTo>;
+
 /** What a run showed, so that listing the runs opens none. */
 const RunNotes = v.object({
   /** For a run with no request to name it, such as an import. */
   title: v.optional(v.string()),
   headline: v.optional(v.object({ outcome: v.picklist(OUTCOMES), text: v.string(), summary: v.string() })),
+  attachedTo: v.optional(AttachedTo),
   baseline: v.nullish(v.string()),
 });
 export type RunNotes = v.InferOutput<typeof RunNotes>;
@@ -76,6 +82,10 @@ export class RunStore {
     return this.readSideFile(runFile, REQUEST_ENDING, LaunchRequest);
   }
 
+  wasRecordedHere(runFile: string): boolean {
+    return Boolean(this.requestOf(runFile) ?? this.notesOn(runFile).attachedTo);
+  }
+
   titleOf(runFile: string): string {
     const request = this.requestOf(runFile);
     if (!request) return this.notesOn(runFile).title ?? baseName(runFile);
@@ -88,7 +98,7 @@ export class RunStore {
   }
 
   note(runFile: string, notes: RunNotes): void {
-    if (!(this.holds(runFile) ? existsSync(runFile) : this.requestOf(runFile))) return;
+    if (!(this.holds(runFile) ? existsSync(runFile) : notes.attachedTo || this.wasRecordedHere(runFile))) return;
     const known = this.notesOn(runFile);
     const merged = { ...known, ...notes };
     if (JSON.stringify(merged) !== JSON.stringify(known)) this.writeSideFile(runFile, NOTES_ENDING, merged);

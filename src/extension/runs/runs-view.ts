@@ -72,7 +72,7 @@ export function registerRunsView(services: Services): void {
   );
 }
 
-function itemOf({ runFile, title, headline, modifiedAt, bytes, request, recording }: Row): vscode.TreeItem {
+function itemOf({ runFile, title, headline, modifiedAt, bytes, request, attachedTo, recording }: Row): vscode.TreeItem {
   const { icon, color } = headline ? OUTCOME_ICONS[headline.outcome] : { icon: "graph-line", color: undefined };
   const themeColor = color && !recording ? new vscode.ThemeColor(color) : undefined;
   return {
@@ -82,7 +82,7 @@ function itemOf({ runFile, title, headline, modifiedAt, bytes, request, recordin
     description: [recording ? "recording" : headline?.text, formatWhen(modifiedAt)].filter(Boolean).join(" · "),
     tooltip: [title, headline?.summary, formatBytes(bytes)].filter(Boolean).join("\n"),
     iconPath: new vscode.ThemeIcon(recording ? "loading~spin" : icon, themeColor),
-    contextValue: recording === "live" ? "live" : request ? "recorded" : "imported",
+    contextValue: recording === "live" ? "live" : request || attachedTo ? "recorded" : "imported",
     command: { title: "Open", command: COMMANDS.showPanel, arguments: [runFile] },
   };
 }

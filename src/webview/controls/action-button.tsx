@@ -17,11 +17,22 @@ const ACTIONS: Record<Action, [label: string, tooltip: string]> = {
   chooseInterpreter: ["Choose another interpreter…", "Select the Python that has the missing module, and run again"],
 };
 
+const WHEN_ATTACHED: Partial<typeof ACTIONS> = {
+  rerun: ["Attach again", "Record the program again, restarted or not, and see what changed"],
+  cancel: ["Detach", "Keep the results, and leave the program running"],
+};
+
+interface ActionButtonProps {
+  action: Action;
+  primary?: boolean;
+  attached?: boolean;
+}
+
 /** Absent from an exported page. */
-export function ActionButton({ action, primary = false }: { action: Action; primary?: boolean }) {
+export function ActionButton({ action, primary = false, attached = false }: ActionButtonProps) {
   const { post } = usePanel();
   if (!post) return null;
-  const [label, tooltip] = ACTIONS[action];
+  const [label, tooltip] = (attached && WHEN_ATTACHED[action]) || ACTIONS[action];
   const act = () => post({ type: "action", action });
   return (
     <button type="button" class={primary ? "button primary" : "button"} title={tooltip} onClick={act}>

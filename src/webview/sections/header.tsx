@@ -12,19 +12,19 @@ export function Header({ view }: { view: PanelView }) {
         <h1>{view.title}</h1>
         <p class="status">
           {view.running && <span class="recording">Recording</span>}
-          {report && <span class="quiet">{facts(report, view.running).join(" · ")}</span>}
+          {report && <span class="quiet">{facts(report, view).join(" · ")}</span>}
         </p>
       </div>
       <div class="actions">
         {view.running ? (
           <>
-            <ActionButton action="cancel" primary />
+            <ActionButton action="cancel" attached={view.attached} primary />
             <ActionButton action="inspect" />
           </>
         ) : (
           report && (
             <>
-              {report.run.command && <ActionButton action="rerun" primary />}
+              {report.run.command && <ActionButton action="rerun" attached={view.attached} primary />}
               <ActionButton action="compare" />
               <ActionButton action="copyMarkdown" />
               <ActionButton action="exportHtml" />
@@ -36,10 +36,10 @@ export function Header({ view }: { view: PanelView }) {
   );
 }
 
-function facts(report: Report, running: boolean): string[] {
+function facts(report: Report, { running, attached }: PanelView): string[] {
   const { run, peakBytes } = report;
   return [
-    running ? null : ending(report),
+    attached ? "Attached" : running ? null : ending(report),
     run.command && formatDuration(run.seconds),
     describeMainPhase(report),
     peakBytes > 0 ? `${formatBytes(peakBytes)} resident at most` : null,

@@ -184,8 +184,7 @@ export function debuggerSteps(): void {
 
   step("pauses a program that launch.json started", async () => {
     await code.runCommand("Terminal: Kill All Terminals");
-    await code.runCommand("Debug: Select and Start Debugging");
-    await code.quickPickRow("Spin").click();
+    await code.startDebugging("Spin");
     await code.terminal().getByText("spinning").waitFor();
     await code.page
       .locator(".debug-toolbar")
@@ -196,8 +195,7 @@ export function debuggerSteps(): void {
   });
 
   step("debugs one of the variants in launch.json", async () => {
-    await code.runCommand("Debug: Select and Start Debugging");
-    await code.quickPickRow("Sizes").click();
+    await code.startDebugging("Sizes");
     await code.quickPickRow("Debug large").click();
     await code.editor("job.py").locator(".debug-top-stack-frame-line").waitFor({ state: "attached" });
     await typeInConsole("__import__('sys').argv[1] * 2");
