@@ -24,7 +24,15 @@ import {
   typeRate,
 } from "../core/wording/overview";
 import { formatShare } from "../core/wording/peak";
-import { formatBytes, formatCount, formatDuration, formatGrowth, formatQuantity } from "../core/wording/units";
+import {
+  formatBytes,
+  formatCount,
+  formatDuration,
+  formatGrowth,
+  formatQuantity,
+  formatSiteWith,
+} from "../core/wording/units";
+import { addNotebook } from "./notebook-summary";
 import { Page, type PageOptions, type Style } from "./page";
 import { write } from "./terminal";
 
@@ -70,6 +78,7 @@ export function summaryOf(report: Report, { runFile, changedFiles = [] }: Summar
   if (leaks.length > SHOWN.leaks) page.heading(`And ${formatQuantity(leaks.length - SHOWN.leaks, "smaller leak")}.`);
   if (!peakLeads(report) && report.largestHolders?.occasion === "demand") addLargestHolders(page, report);
   addHandlers(page, report);
+  addNotebook(page, report, where);
   addOtherFindings(
     page,
     report.findings.filter((finding) => !explained.includes(finding)),
@@ -247,7 +256,7 @@ function placeOf(finding: Finding): string {
 }
 
 function where(site: Site): string {
-  return site.line > 0 ? `${near(site.file)}:${site.line}` : near(site.file);
+  return formatSiteWith(site, near);
 }
 
 /** As short as still names the file: from the working folder, or for a library from its package. */

@@ -115,6 +115,7 @@ EXPORT void leakline_unmute(void) {
   high_water_after_helper();
 }
 
+EXPORT int64_t leakline_take_highest_rise(void) { return gauge_take_highest_rise(); }
 EXPORT Report *leakline_report(void) { return &report; }
 EXPORT void leakline_clear(Buffer *buffer) { report_clear(buffer); }
 EXPORT TableMemory *leakline_table_memory(void) { return &table_memory; }

@@ -43,6 +43,8 @@ class Config:
         self.follows_forks: bool = fields.get("followsForks", True)
         #: Where a guppy3 that passed its probe is: "" in the environment, else a folder. None for no guppy3.
         self.guppy: str | None = fields.get("guppy")
+        #: For a notebook's kernel: the notebook's `file`, and a `copy` of its cells, each where it is known.
+        self.notebook: dict[str, Any] | None = fields.get("notebook")
         #: The debugger's settings, or None when it is not attached.
         self.debugger: dict[str, Any] | None = fields.get("debugger")
 

@@ -31,4 +31,8 @@ def start_session(config: Config) -> Session:
 
         attach_debugger(session)
     session.start()
+    if config.notebook is not None and config.is_main_process():
+        from .notebook.attach import attach_notebook
+
+        attach_notebook(session, config.notebook)
     return session

@@ -2,6 +2,7 @@
 import { resolve } from "node:path";
 import type { LaunchRequest } from "../../protocol/launch";
 import { type Launch, type LaunchOptions, prepareLaunch } from "../launch";
+import { prepareKernelRun } from "../notebook/kernel-run";
 import { type ChildConsole, startChild } from "../processes/child";
 import type { ControlChannel } from "../processes/control-channel";
 import { startInTerminal, type TerminalConsole } from "../processes/terminal";
@@ -33,13 +34,14 @@ export async function record(request: LaunchRequest, options: RecordOptions): Pr
   let launch: Launch | undefined;
   try {
     launch = await prepareLaunch(request, runFile, options);
-    const { invocation, control } = launch;
+    const kernel = prepareKernelRun(launch);
+    const { invocation, control } = { ...launch, ...kernel };
     options.beforeStart?.();
     const started =
       console.kind === "terminal"
         ? await startInTerminal(invocation, console, { folder: control.folder, distFolder })
         : startChild(invocation, console);
-    return { ...supervise(launch, started), pid: started.pid, runFile, control };
+    return { ...supervise(launch, kernel?.sendCells(started, console) ?? started), pid: started.pid, runFile, control };
   } catch (error) {
     launch?.close();
     removeIfEmpty(runFile);

@@ -53,6 +53,10 @@ class Engine:
     def record_peaks_to(self, outlet: Outlet) -> None:
         """Only the tracer does. Call it again in a forked child."""
 
+    def take_highest_rise(self) -> int | None:
+        """The most that live memory has stood above its level at the last call. Only the tracer knows."""
+        return None
+
     def caveat(self) -> str | None:
         """A sentence on why the figures are incomplete, once they are."""
         return None

@@ -88,6 +88,9 @@ class TracerEngine(Engine):
         changes.deltas = self._take_numbers(report.deltas)
         return changes
 
+    def take_highest_rise(self) -> int | None:
+        return int(self.library.take_highest_rise())
+
     def caveat(self) -> str | None:
         if self.library.table_memory.ran_out:
             return "The tracer ran out of memory for its own tables, so some allocations were not counted."

@@ -67,6 +67,7 @@ class TracerLibrary:
         self.mute = self.function("mute", None)
         self.unmute = self.function("unmute", None)
         self.report_changes = self.function("report_changes", None)
+        self.take_highest_rise = self.function("take_highest_rise", c_int64)
         self.report_blocks = self.function("report_blocks", None, c_char_p, c_size_t, c_size_t)
         self.clear = self.function("clear", None, POINTER(Buffer))
         self.stack_at = self.function("stack_at", c_int64, c_size_t)

@@ -48,6 +48,7 @@ class Session:
             snapshot=_as_handler(self.snapshot), inspect=_as_handler(self.inspect), finish=_as_handler(self.finish)
         )
         self.pollers: list[Callable[[], None]] = []
+        self.stop_listeners: list[Callable[[], None]] = []
         self.snapshot_listeners: list[Callable[[], None]] = []
         self.thread = HelperThread(lambda: self.own_work.beside_program(self._tick), lambda: self._rest_seconds)
         self._hold = CollectorHold()
@@ -65,7 +66,7 @@ class Session:
         self.devices = DeviceMonitor(
             RecordingParts(self.engine, self._stacks, self.files, recorder.note, lambda: self.recording)
         )
-        self._ending = EndingWatch(self.files, self._stacks, recorder)
+        self.ending = EndingWatch(self.files, self._stacks, recorder)
         self.growth = GrowthTracker(self.now())
         self._timer = TimerPacing(self.now(), pays_for_changes_only=self.engine.name == "tracer")
         self.inspector = Inspector(
@@ -133,12 +134,12 @@ class Session:
 
     def finish(self) -> None:
         with self.own_work.lock:
-            self._ending.before_exit()
+            self.ending.before_exit()
         self.work(self._sample_here, self._inspect_at_exit, self._report_unused_step, self._record_end)
         self._stop()
 
     def _inspect_at_exit(self) -> None:
-        frames = self._ending.exhausted_frames
+        frames = self.ending.exhausted_frames
         if frames is None:
             self.inspector.at_exit()
         else:
@@ -217,7 +218,7 @@ class Session:
     def _poll(self) -> None:
         with self.own_work.lock:
             self.phases.poll()
-            self._ending.poll()
+            self.ending.poll()
         self.devices.poll()
         self.recorder.flush()
         is_in_loop = self.phases.is_in_loop()
