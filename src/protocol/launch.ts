@@ -29,6 +29,8 @@ export const LaunchRequest = v.object({
   step: v.optional(v.object({ file: v.string(), line: v.number() })),
   /** pytest repeats the tests that it has chosen until this many have run. */
   testRuns: v.optional(v.number()),
+  /** A notebook's cell, counted from 1, that is run several times in its place. */
+  repeatCell: v.optional(v.object({ cell: v.number(), times: v.number() })),
   /** Installed packages that count as the user's own code, by the name that imports them. */
   ownPackages: v.optional(v.array(v.string())),
   /** A folder that holds guppy3 for this interpreter, outside the user's environment. */

@@ -2,8 +2,10 @@
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, join, resolve } from "node:path";
 import type { Command } from "../../core/model/run";
+import { isNotebook } from "../../core/model/source";
 import { UserError } from "../../core/user-error";
 import type { LaunchRequest } from "../../protocol/launch";
+import { type NotebookProgram, notebookProgram } from "../notebook/notebook-program";
 import { reasonFor } from "../store/file-errors";
 import { activate } from "./activation";
 import { executableFor, isConsoleScript } from "./command";
@@ -20,6 +22,8 @@ export interface Program {
   env: Environment;
   /** Null for a command, whose Pythons are not known before they start. */
   python: Python | null;
+  /** Where the script is a notebook, whose cells a kernel is to run. */
+  notebook?: NotebookProgram;
 }
 
 export interface Python {
@@ -61,6 +65,7 @@ async function findProgram(request: LaunchRequest, distFolder: string): Promise<
     args: [...program, ...args],
     env: target.env,
     python,
+    ...(script && isNotebook(script) && { notebook: await notebookProgram(resolve(cwd, script), request, target) }),
   };
 }
 
