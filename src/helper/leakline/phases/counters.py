@@ -24,7 +24,7 @@ from .interface import Counters
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from types import CodeType, FrameType
-    from typing import Any, Callable
+    from typing import Callable
 
     from ..source.source_files import FileRule
     from .interface import Ring
@@ -62,8 +62,9 @@ class _FileRule(Structure):
 class NativeCounters(Counters):
     """Objects go to C by their ids: given an object, ctypes would look for attributes on it."""
 
-    def __init__(self, rules: list[FileRule]) -> None:
+    def __init__(self, rules: list[FileRule], starts_late: bool = False) -> None:
         library = shared_library()
+        self._keep, self._starts_late = library.keep, starts_late
         self._function = function = library.function
         self._counter_of = function("counter_of", c_size_t, c_size_t, c_int)
         self._take_rises = function("take_rises", c_size_t, c_void_p, c_size_t)
@@ -71,15 +72,18 @@ class NativeCounters(Counters):
         self._rises = (c_int64 * (2 * _RISES_AT_ONCE))()
         self.table = (_Counter * _MOST_COUNTERS).from_address(function("counters", c_size_t)())
         self.settings = _Counting.from_address(function("counting", c_size_t)())
-        table = _for_good((_FileRule * len(rules))(*(_FileRule(*rule) for rule in rules)))
+        table = (_FileRule * len(rules))(*(_FileRule(*rule) for rule in rules))
         connect = function("counters_connect", c_bool, c_void_p, c_void_p, c_void_p, *[c_size_t] * 5)
         code = sys._getframe().f_code
         own = id(sys._getframe()), id(code), id(code.co_filename), id(code.co_name)
-        if not connect(library.find_symbol, pythonapi._handle, table, len(rules), *own):
+        is_connected = connect(library.find_symbol, pythonapi._handle, table, len(rules), *own)
+        library.keep("rules", table)
+        if not is_connected:
             raise TracerUnavailable("The counters cannot read this interpreter's frames.")
 
     def start(self, ring: Ring) -> bool:
-        self.settings.ring = id(_for_good(ring))
+        self._keep("ring", ring)
+        self.settings.ring = id(ring)
         if sys.version_info < (3, 12):
             return bool(self._function("hook_frames", c_bool)())
         make = self._function("monitoring_callback", py_object, c_int, c_size_t)
@@ -91,6 +95,11 @@ class NativeCounters(Counters):
             self._function("unhook_frames", None)()
         else:
             self.monitoring.stop()
+        self._keep("ring", None)
+
+    def find_running_loops(self) -> None:
+        if self._starts_late and sys.version_info < (3, 12):
+            self._function("trace_running_loops", None)()
 
     def counter_of(self, code: CodeType, offset: int) -> int:
         return int(self._counter_of(id(code), offset))
@@ -112,9 +121,3 @@ class NativeCounters(Counters):
     def report_lines(self, on_line: Callable[[FrameType], bool | None] | None) -> None:
         self.settings.on_line = None if on_line is None else id(on_line)
         self._function("trace_all_threads", None)()
-
-
-def _for_good(kept: Any) -> Any:
-    """The hooks may use it while the interpreter shuts down."""
-    pythonapi.Py_IncRef(py_object(kept))
-    return kept

@@ -43,6 +43,9 @@ class Counters:
     def stop(self) -> None:
         pass
 
+    def find_running_loops(self) -> None:
+        """Now and then, for the sake of those that began before the counting."""
+
     def counter_of(self, code: CodeType, offset: int) -> int:
         """Of the jumps to an offset, or of CALLS. 0 where there is none."""
         return 0

@@ -6,6 +6,7 @@ from sys import _current_frames, _getframe
 
 from ..source.tracebacks import drop_own_frames
 from ..system.clocks import thread_time
+from ..system.main_thread import main_thread
 from .catalog import Catalog
 from .entries import Entries
 from .interface import CALLS, RING_ALARM, RING_BOUNDARY, RING_RAISED
@@ -59,7 +60,7 @@ class PhaseTracker:
         self.ledger = Ledger(self._counters, self._catalog)
         self._entries = Entries(self._counters)
         self._schedule = Schedule(self._counters, self._recording.now())
-        self._main_thread = get_ident()
+        self._main_thread = main_thread()
 
     def start(self) -> bool:
         """False if nothing can be counted."""

@@ -102,6 +102,9 @@ class Recorder:
         self._frame_of_stack.update(zip(ids, changes.stacks[2::3]))
         self.queue("stacks", {"files": new_files, "frames": frames, "stacks": changes.stacks})
 
+    def forget_stacks(self) -> None:
+        self._file_ids, self._frames, self._parents, self._frame_of_stack = {}, {}, {}, {}
+
     def frames_of(self, stack: int) -> list[tuple[str, int, str]]:
         """File, line and function, innermost first."""
         frames = []
