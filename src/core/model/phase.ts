@@ -1,7 +1,7 @@
 import type { Site } from "./stacks";
 
 /** `calls` are those that a library makes into a function of the user's: a handler, callback, task or objective. */
-export const PHASE_KINDS = ["loop", "comprehension", "calls", "tests"] as const;
+export const PHASE_KINDS = ["loop", "comprehension", "calls", "tests", "cell"] as const;
 export type PhaseKind = (typeof PHASE_KINDS)[number];
 
 /** Two steps are a coincidence, and three a pattern. A phase with fewer gets no verdict, and so no heap walk. */

@@ -2,6 +2,7 @@
 import type { Compilations, DeviceSummary } from "./device-sample";
 import type { Fate } from "./ending";
 import type { Census, Holder, LargestHolders, TypeGrowth } from "./holder";
+import type { CellSummary } from "./notebook";
 import type { PhaseSummary } from "./phase";
 import type { ProcessSummary } from "./processes";
 import type { Reason, Trend } from "./reason";
@@ -40,6 +41,8 @@ export interface Report extends Fate {
   /** Sentences that qualify the verdict or explain memory that is no leak. */
   notes: string[];
   run: RunFacts;
+  /** Only for a notebook's kernel. Its `supersededLeaks` are from before an edit, and count in no verdict. */
+  notebook?: { cells: CellSummary[]; supersededLeaks: Finding[] };
 }
 
 export interface RunFacts {

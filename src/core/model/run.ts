@@ -3,6 +3,7 @@ import type { ChangeLog } from "./change-log";
 import type { DeviceSample } from "./device-sample";
 import type { RecordedEnding } from "./ending";
 import type { Inspection } from "./inspection";
+import type { RecordedNotebook } from "./notebook";
 import type { HighWaterMark } from "./peak";
 import type { Phase } from "./phase";
 import type { StackTable } from "./stacks";
@@ -33,6 +34,8 @@ export interface Run {
   exit: Exit | null;
   /** How many processes of the program's cgroup the kernel killed for lack of memory meanwhile. */
   memoryKills: number;
+  /** Only for a notebook's kernel. */
+  notebook?: RecordedNotebook;
 }
 
 export interface Command {

@@ -1,4 +1,5 @@
 export interface Site {
+  /** A path, or the name of a cell: see source.ts. */
   file: string;
   line: number;
 }

@@ -4,6 +4,7 @@ import type { DeathDetails } from "../model/ending";
 import type { Finding, Trend } from "../model/report";
 import type { RecordedProcess, Run } from "../model/run";
 import { type Frame, siteKey } from "../model/stacks";
+import { unfinishedCellOf } from "../notebook/cells";
 import { median, sum } from "../statistics";
 import { exhaustedProcessOf, type Failure, fatalRefusalOf, isMain } from "./crash";
 import { type Levels, levelsOf } from "./levels";
@@ -34,7 +35,11 @@ export function deathDetailsOf(
   const refusal = process === dead ? ownRefusal : process.ending.refusal;
   const failedAt =
     uncaught && process === dead ? run.stacks.userFrame(uncaught.stack) : refusal && userFrameOf(refusal);
-  const site = failedAt ?? sites[0];
+  // An earlier cell may hold more than the one that the kernel died in.
+  const cell = unfinishedCellOf(run, process);
+  const inCell = cell && stacks.filter(({ frames }) => frames.some(({ file }) => file === cell.file));
+  const lastCell = cell && inCell && (sitesOf(inCell, peakBytes)[0] ?? { ...cell, function: "<module>", isUser: true });
+  const site = failedAt ?? lastCell ?? sites[0];
   const own = findings.filter(({ pids, memory }) => pids.includes(process.pid) && (!onDevice || memory === "device"));
   return {
     pid: process.pid,

@@ -51,7 +51,7 @@ const Path = v.object({
 /** A path outside a run file, as the debugger's helper sends it. */
 export const LivePath = v.pipe(
   Path,
-  v.transform((path) => toPath(path, { time: (t) => t, stack: (id) => id, path: (file) => file })),
+  v.transform((path) => toPath(path, { time: (t) => t, stack: (id) => id, site: (file, line) => ({ file, line }) })),
 );
 
 const Stack = v.object({
@@ -131,7 +131,7 @@ export function toInspection(record: v.InferOutput<typeof InspectionRecord>, con
     largest: withPaths(largest).map(({ path, figure }) => ({ path, bytes: figure })),
     functions: functions.map(({ file, callers, ...rest }) => ({
       ...rest,
-      file: context.path(file),
+      file: context.site(file, 1).file,
       callers: callers.map((caller) => toPlace(caller, context)),
     })),
   };
@@ -142,7 +142,7 @@ function toTypeRow([type, count, bytes]: [string, number, number]): TypeRow {
 }
 
 function toPlace([file, line, name]: v.InferOutput<typeof PlaceFields>, context: RecordContext): Place {
-  return { file: context.path(file), line, function: name };
+  return { ...context.site(file, line), function: name };
 }
 
 function toPath(path: v.InferOutput<typeof Path>, context: RecordContext): RecordedPath {
@@ -153,7 +153,7 @@ function toPath(path: v.InferOutput<typeof Path>, context: RecordContext): Recor
     steps: path.steps.map(({ stack, definition, ...step }) => ({
       ...step,
       stack: context.stack(stack ?? NO_STACK),
-      definition: definition && { file: context.path(definition[0]), line: definition[1] },
+      definition: definition && context.site(...definition),
     })),
   };
 }

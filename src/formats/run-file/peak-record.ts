@@ -1,5 +1,4 @@
 // The tracer writes these itself, from inside an allocator, so they name their own frames and need no earlier record.
-import { posix, win32 } from "node:path";
 import * as v from "valibot";
 import type { HighWaterMark, StackBytes } from "../../core/model/peak";
 import type { Frame } from "../../core/model/stacks";
@@ -40,11 +39,10 @@ export function toStacks(
   { folder, files, calls }: Pick<PeakRecord, keyof typeof tracedStacks>,
   context: RecordContext,
 ): StackBytes[] {
-  const { resolve } = folder.startsWith("/") ? posix : win32;
-  const paths = files.map(([path]) => context.path(path.startsWith("<") ? path : resolve(folder, path)));
-  const frames = calls.map(
-    ([, file, line, name]): Frame => ({ file: paths[file] ?? "", line, function: name, isUser: !!files[file]?.[1] }),
-  );
+  const frames = calls.map(([, file, line, name]): Frame => {
+    const [path = "<unknown>", isUser = false] = files[file] ?? [];
+    return { ...context.site(path, line, folder), function: name, isUser };
+  });
   function framesFrom(innermost: number): Frame[] {
     const stack: Frame[] = [];
     for (let at = innermost; frames[at] && stack.length < MAX_DEPTH; at = (calls[at]?.[0] ?? 0) - 1) {

@@ -1,6 +1,7 @@
 // The records of a run file, one JSON object a line. docs/run-file.md describes them.
 import * as v from "valibot";
 import { PHASE_KINDS } from "../../core/model/phase";
+import { CELL_RECORDS } from "./cell-records";
 import { DevicesRecord } from "./devices-record";
 import { ENDING_RECORDS, MemoryKillsRecord } from "./ending-records";
 import { InspectionRecord } from "./inspection-record";
@@ -108,6 +109,7 @@ export const RunRecord = v.variant("type", [
   UsageRecord,
   PeakRecord,
   ...ENDING_RECORDS,
+  ...CELL_RECORDS,
   MemoryKillsRecord,
   v.object({ type: v.literal("packages"), ...ofProcess, versions: texts, settings: texts }),
   v.object({

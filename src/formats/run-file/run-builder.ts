@@ -1,8 +1,10 @@
+import { posix, win32 } from "node:path";
 import { ChangeLog } from "../../core/model/change-log";
 import { noEnding } from "../../core/model/ending";
-import { type Exit, MEMORY_KINDS, type RecordedProcess, type Run, type SourceFile } from "../../core/model/run";
-import { NO_STACK, StackTable } from "../../core/model/stacks";
+import { type Exit, MEMORY_KINDS, type RecordedProcess, type Run } from "../../core/model/run";
+import { NO_STACK, type Site, StackTable } from "../../core/model/stacks";
 import type { ProcessUsage } from "../../core/model/usage";
+import { CellReader } from "./cell-records";
 import { toDeviceSample } from "./devices-record";
 import { addToEnding } from "./ending-records";
 import { IdTable } from "./id-table";
@@ -19,7 +21,7 @@ const NO_PHASES: readonly number[] = [];
 /** A process numbers its own files, frames and stacks; these lead from its ids to the run's. */
 interface ProcessState {
   process: RecordedProcess;
-  files: IdTable<SourceFile>;
+  files: IdTable<{ recorded: string; isUser: boolean }>;
   frames: IdTable<number>;
   stacks: IdTable<number>;
   context: RecordContext;
@@ -41,6 +43,7 @@ export class RunBuilder {
   /** How the first of the joined recordings to fail ended. One rank that was killed is the run's fate. */
   private failure: Exit | null = null;
   private part = 0;
+  private readonly cells: CellReader;
 
   constructor(
     header: RecordOf<"header">,
@@ -61,6 +64,7 @@ export class RunBuilder {
       exit: null,
       memoryKills: 0,
     };
+    this.cells = new CellReader(this.run, (recorded) => this.path(recorded));
   }
 
   /** False when the record refers to something that the file has not defined. */
@@ -121,9 +125,14 @@ export class RunBuilder {
         return this.addToProcess(state, phaseOfLoop(record));
       case "phase": {
         const { type, p, t, ...phase } = record;
-        process.phases.push({ ...phase, file: this.path(phase.file) });
+        const endLine = this.site(phase.file, phase.endLine).line;
+        process.phases.push({ ...phase, ...this.site(phase.file, phase.line), endLine });
         break;
       }
+      case "cell":
+      case "cell-start":
+      case "cell-end":
+        return this.cells.add(record, process);
       case "inspection":
         process.inspections.push(toInspection(record, context));
         break;
@@ -170,7 +179,7 @@ export class RunBuilder {
     const context: RecordContext = {
       time: (time) => this.time(time),
       stack: (id) => stacks.get(id) ?? NO_STACK,
-      path: (recorded) => this.path(recorded),
+      site: (recorded, line, folder) => this.site(recorded, line, folder),
     };
     const state: ProcessState = {
       process,
@@ -197,14 +206,14 @@ export class RunBuilder {
   private addStacks(state: ProcessState, record: RecordOf<"stacks">): boolean {
     let whole = true;
     for (const [id, recorded, isUser, checksum, expectedLines] of record.files) {
-      const path = this.path(recorded);
+      const path = this.site(recorded, 1).file;
       const file = this.run.files.get(path) ?? { path, isUser, checksum, ...(expectedLines && { expectedLines }) };
       this.run.files.set(path, file);
-      state.files.set(id, file);
+      state.files.set(id, { recorded, isUser: file.isUser });
     }
     for (const [id, fileId, line, name] of record.frames) {
       const file = state.files.get(fileId);
-      const frame = file && { file: file.path, line, function: name, isUser: file.isUser };
+      const frame = file && { ...this.site(file.recorded, line), function: name, isUser: file.isUser };
       if (frame) state.frames.set(id, this.run.stacks.internFrame(frame));
       else whole = false;
     }
@@ -261,6 +270,12 @@ export class RunBuilder {
 
   private time(t: number): number {
     return t - this.run.startedAt;
+  }
+
+  private site(recorded: string, line: number, folder?: string): Site {
+    const isWhole = folder === undefined || recorded.startsWith("<");
+    const whole = isWhole ? recorded : (folder.startsWith("/") ? posix : win32).resolve(folder, recorded);
+    return this.cells.site(recorded, line) ?? { file: this.path(whole), line };
   }
 
   private path(recorded: string): string {

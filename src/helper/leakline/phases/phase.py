@@ -4,7 +4,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Literal
 
-    PhaseKind = Literal["loop", "comprehension", "calls", "tests"]
+    PhaseKind = Literal["loop", "comprehension", "calls", "tests", "cell"]
 
 
 class Phase:

@@ -45,7 +45,7 @@ class PhaseRecord(TypedDict):
     endLine: float
     function: str
     chosen: NotRequired[bool]
-    kind: Literal["loop", "comprehension", "calls", "tests"]
+    kind: Literal["loop", "comprehension", "calls", "tests", "cell"]
     variable: NotRequired[str | None]
 
 
@@ -170,6 +170,28 @@ class FailedChildRecord(TypedDict):
     killedByParent: NotRequired[bool]
 
 
+class CellRecord(TypedDict):
+    name: str
+    key: str
+    id: str | None
+    file: str | None
+    number: float
+    version: float
+    checksum: float
+    lines: tuple[float, float]
+    shifts: Sequence[float]
+    expected: Sequence[float]
+
+
+class CellStartRecord(TypedDict):
+    name: str
+
+
+class CellEndRecord(TypedDict):
+    highestRise: float | None
+    failed: bool
+
+
 class MemoryKillsRecord(TypedDict):
     count: float
 
@@ -241,6 +263,12 @@ class RecordSink(Protocol):
     def __call__(self, kind: Literal["refusal"], fields: RefusalRecord) -> None: ...
     @overload
     def __call__(self, kind: Literal["failed-child"], fields: FailedChildRecord) -> None: ...
+    @overload
+    def __call__(self, kind: Literal["cell"], fields: CellRecord) -> None: ...
+    @overload
+    def __call__(self, kind: Literal["cell-start"], fields: CellStartRecord) -> None: ...
+    @overload
+    def __call__(self, kind: Literal["cell-end"], fields: CellEndRecord) -> None: ...
     @overload
     def __call__(self, kind: Literal["memory-kills"], fields: MemoryKillsRecord) -> None: ...
     @overload
