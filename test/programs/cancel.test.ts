@@ -80,6 +80,7 @@ it.skipIf(process.geteuid?.() !== 0)(
     const { recording, pids, temporary } = await start(source, /(\d+)\n/);
     const folders = () =>
       readdirSync(temporary, { recursive: true, encoding: "utf8" })
+        .filter((name) => !name.endsWith(".main"))
         .map((name) => statSync(join(temporary, name)))
         .flatMap((stats) => (stats.isDirectory() ? `${stats.uid} ${(stats.mode & 0o7777).toString(8)}` : []));
     await eventually(() => expect(folders().sort()).toEqual(["0 1733", "0 700", "0 711", "65534 700"]));

@@ -3,7 +3,7 @@ import { cpSync, existsSync, mkdirSync, readFileSync, rmSync, writeFileSync } fr
 import { basename, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { execute, profile, ROOT, reportOf, scratch } from "../support/cli";
-import { defaultPython } from "../support/environments";
+import { defaultPython, pythonOf } from "../support/environments";
 import { JEMALLOC, LIBRARY } from "./tracer/tools";
 
 const NATIVE_LEAK = `import ctypes, time
@@ -16,8 +16,11 @@ print("done")
 const PYTHON_LEAK = "kept = []\nfor n in range(300):\n    kept.append(bytes(1000))\nprint('done')\n";
 const hasLibrary = process.platform === "linux" && existsSync(LIBRARY);
 
+/** Before 3.12 only the library can count a loop. */
+const COUNTS_ALONE = pythonOf("py313");
+
 /** Runs a copy of the build, whose tracer the test may damage. */
-function copyOfBuild(name = "dist") {
+function copyOfBuild(name = "dist", python = defaultPython) {
   const folder = scratch({ "main.py": PYTHON_LEAK, "native.py": NATIVE_LEAK });
   const dist = join(folder, name);
   const isWanted = (path: string) => !/__pycache__|\.map$|\.dylib$|\.dll$/.test(path);
@@ -25,7 +28,7 @@ function copyOfBuild(name = "dist") {
   mkdirSync(join(folder, "cache"));
   const runFile = join(folder, "run.leakline");
   const run = (args: string[], env = {}) =>
-    execute(process.execPath, [join(dist, "cli.js"), "run", "--python", defaultPython, "--out", runFile, ...args], {
+    execute(process.execPath, [join(dist, "cli.js"), "run", "--python", python, "--out", runFile, ...args], {
       cwd: folder,
       env: { XDG_CACHE_HOME: join(folder, "cache"), ...env },
     });
@@ -69,8 +72,8 @@ describe.runIf(hasLibrary)("falling back", () => {
     return { PYTHONPATH: join(scratch({ "site-packages/sitecustomize.py": source }), "site-packages") };
   }
 
-  it("says that the library is damaged, refuses --engine tracer, and checks again once it is mended", async () => {
-    const build = copyOfBuild();
+  it.runIf(COUNTS_ALONE)("says that the library is damaged, refuses --engine tracer, and sees it mended", async () => {
+    const build = copyOfBuild("dist", COUNTS_ALONE);
     writeFileSync(build.library, "not a library");
     await expectFallBack(build, /self-check failed: The tracer could not be loaded/);
     const refusal = await build.run(["--engine", "tracer", "main.py"]);
@@ -82,8 +85,8 @@ describe.runIf(hasLibrary)("falling back", () => {
     expect(await reportOf(build.runFile)).toMatchObject({ engine: "tracer", engineReason: null });
   });
 
-  it("says that the build has no tracer", async () => {
-    const build = copyOfBuild();
+  it.runIf(COUNTS_ALONE)("says that the build has no tracer", async () => {
+    const build = copyOfBuild("dist", COUNTS_ALONE);
     rmSync(build.library);
     await expectFallBack(build, /built without the tracer/);
   });
