@@ -38,6 +38,7 @@ import {
   formatDuration,
   formatGrowth,
   formatQuantity,
+  formatSiteWith,
 } from "../core/wording/units";
 import { code, codeBlock, prose, table } from "./markdown-text";
 
@@ -88,7 +89,7 @@ type SiteFormatter = (site: Site) => string;
 
 /** Leaves out the home and environment folders, which mean nothing to a reader and may name the reporter. */
 function siteFormatter(report: Report | null): SiteFormatter {
-  return (site) => shortPath(site.file, report?.run.command?.cwd) + (site.line > 0 ? `:${site.line}` : "");
+  return (site) => formatSiteWith(site, (file) => shortPath(file, report?.run.command?.cwd));
 }
 
 function shortPath(file: string, cwd: string | undefined): string {
