@@ -19,6 +19,7 @@ const FLAGS = ["-std=gnu11", "-O2", "-s", "-shared", "-Wall", "-Wextra", "-Werro
 );
 // Only the dynamic linker's functions are used, from a glibc as old as that of CentOS 7.
 const LINUX = ["-fPIC", "-ldl", "-Wl,-z,now", "-Wl,-z,nodelete"];
+const LINUX_ONLY = ["linux", "native"];
 const WINDOWS = ["-nostdlib", "-mno-stack-arg-probe"];
 
 /** The file names are those that helper/leakline/engines/tracer_library.py looks for. */
@@ -34,7 +35,9 @@ const TARGETS = {
 /** The C files of the library, for one of Node's platform names. */
 export function tracerSources(platform) {
   return readdirSync(sourceFolder, { recursive: true })
-    .filter((name) => /(?<!_test)\.c$/.test(name) && (platform === "linux" || basename(dirname(name)) !== "linux"))
+    .filter(
+      (name) => /(?<!_test)\.c$/.test(name) && (platform === "linux" || !LINUX_ONLY.includes(basename(dirname(name)))),
+    )
     .sort()
     .map((name) => join(sourceFolder, name));
 }

@@ -12,6 +12,8 @@ import { ADDRESS_SANITIZER } from "./tracer/tools";
 const PYTHON = "python_scenarios.py";
 const NATIVE = "native_scenarios.py";
 const BOTH = "-fsanitize=address,undefined";
+/** These hooks run while AddressSanitizer starts, before it can check anything. */
+const EARLY = ["native_hooks.c", "loader_gate.c"];
 const sources: string[] = tracerSources("linux");
 const among = (...names: string[]) => sources.filter((file) => names.includes(basename(file)));
 const except = (...names: string[]) => sources.filter((file) => !names.includes(basename(file)));
@@ -33,13 +35,23 @@ describe.runIf(ADDRESS_SANITIZER)("under sanitizers", () => {
   beforeAll(async () => {
     folder = mkdtempSync(join(tmpdir(), "leakline-test-"));
     const test = join(ROOT, "src/tracer/blocks/tables_test.c");
-    const core = joined("core.c", except("exports.c", "native_hooks.c"));
+    const core = joined("core.c", except("exports.c", ...EARLY));
     await gcc(BOTH, "-c", core, ...among("exports.c"));
-    // malloc's hooks run while AddressSanitizer starts, before it can check anything.
-    await gcc("-fsanitize=undefined", "-c", ...among("native_hooks.c"));
-    await gcc(BOTH, "-shared", "-Wl,-Bsymbolic", "core.o", "exports.o", "native_hooks.o", "-ldl", "-o", "tracer.so");
-    await gcc(BOTH, test, "core.o", "-ldl", "-o", "tables");
-    await gcc("-fsanitize=thread", test, core, "-ldl", "-o", "racing-tables");
+    await gcc("-fsanitize=undefined", "-c", ...among(...EARLY));
+    await gcc(
+      BOTH,
+      "-shared",
+      "-Wl,-Bsymbolic",
+      "core.o",
+      "exports.o",
+      "native_hooks.o",
+      "loader_gate.o",
+      "-ldl",
+      "-o",
+      "tracer.so",
+    );
+    await gcc(BOTH, test, "core.o", "loader_gate.o", "-ldl", "-o", "tables");
+    await gcc("-fsanitize=thread", test, core, ...among("loader_gate.c"), "-ldl", "-o", "racing-tables");
   });
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
 

@@ -1,5 +1,6 @@
 #include "mappings.h"
 
+#include "../native/sampling.h"
 #include "../peak/high_water.h"
 #include "../stacks/walk.h"
 
@@ -7,7 +8,8 @@
 typedef struct {
   uintptr_t start, end;
   uint32_t stack;
-  Total total;
+  uint8_t total;
+  bool is_sampled;
 } Mapping;
 
 Lock mappings_lock;
@@ -73,8 +75,10 @@ void mappings_set(uintptr_t start, uintptr_t end, MappingState state) {
   size_t index = first_below(end);
   if (state == MAPPING_UNKNOWN || !open_gap(index)) return;
   uint32_t stack = state == MAPPING_USABLE ? charge_calling_thread(end - start) : 0;
-  mappings[index] = (Mapping){start, end, stack, TOTAL_NATIVE};
-  if (stack) gauge_add(end - start);
+  mappings[index] = (Mapping){start, end, stack, TOTAL_NATIVE, false};
+  if (!stack) return;
+  gauge_add(end - start);
+  if (may_be_watched(stack, TOTAL_NATIVE)) watch_block(&(NewBlock){start, end - start, stack, TOTAL_NATIVE, BLOCK_MAPPED, 0});
 }
 
 void mappings_protect(uintptr_t start, uintptr_t end, MappingState state) {
@@ -96,6 +100,16 @@ uint32_t mappings_disown(uintptr_t address) {
   count_mapping(mapping, owned.end - owned.start, 1);
   count_mapping(&owned, -(int64_t)(owned.end - owned.start), -1);
   return mapping->stack;
+}
+
+void mappings_mark_sampled(uintptr_t address) { mapping_around(address)->is_sampled = true; }
+
+uint32_t mappings_sampled_stack(uintptr_t address) {
+  if (!lock_take(&mappings_lock)) return 0;
+  const Mapping *mapping = mapping_around(address);
+  uint32_t stack = mapping && mapping->is_sampled && mapping->total == TOTAL_NATIVE ? mapping->stack : 0;
+  lock_release(&mappings_lock);
+  return stack;
 }
 
 void mappings_reset(void) {

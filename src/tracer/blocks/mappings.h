@@ -14,6 +14,9 @@ void mappings_protect(uintptr_t start, uintptr_t end, MappingState state);
 MappingState mappings_state_at(uintptr_t address);
 /// Uncounts the usable mapping around an address and gives its stack, or 0.
 uint32_t mappings_disown(uintptr_t address);
+void mappings_mark_sampled(uintptr_t address);
 
+/// The stack of the mapping at an address, if that is marked, or 0. It takes the lock itself.
+uint32_t mappings_sampled_stack(uintptr_t address);
 /// With no other thread in the tracer.
 void mappings_reset(void);

@@ -95,11 +95,11 @@ static SharedBlock take_large(Shard *shard, uintptr_t address) {
   return block;
 }
 
-INLINE SharedBlock widened(SmallBlock block) { return (SharedBlock){block.stack, block.total, block.size}; }
+INLINE SharedBlock widened(SmallBlock block) { return (SharedBlock){block.stack, block.total, block.size, false}; }
 
 SharedBlock shard_put(Shard *shard, uintptr_t address, SharedBlock block) {
   enum { EXPECTED_IN_PAGE = 3 };
-  bool is_small = block.size <= LARGEST_SMALL_BLOCK;
+  bool is_small = block.size <= LARGEST_SMALL_BLOCK && !block.is_sampled;
   SmallBlock *entry = is_small ? small_add(&small_shared_blocks, &shard->pages, address, EXPECTED_IN_PAGE) : NULL;
   if (!entry) return put_large(shard, address, block);
   SharedBlock earlier = widened(*entry);

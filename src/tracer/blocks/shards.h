@@ -2,11 +2,13 @@
 #pragma once
 #include "../stacks/stacks.h"
 
-#define LARGEST_SHARED_BLOCK (((uint64_t)1 << 40) - 1)
+#define LARGEST_SHARED_BLOCK (((uint64_t)1 << 39) - 1)
 
 /// No block when `stack` is 0.
 typedef struct {
-  uint64_t stack : INTERNER_BITS, total : 2, size : 40;
+  uint64_t stack : INTERNER_BITS, total : 2, size : 39;
+  /// Its native calls are known. Such a block is never in a compact table, which has no room for this.
+  uint64_t is_sampled : 1;
 } SharedBlock;
 
 typedef struct Shard Shard;

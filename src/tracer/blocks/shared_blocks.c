@@ -26,7 +26,7 @@ INLINE bool replace_young(size_t place, Young old, Young new) {
 }
 
 INLINE SharedBlock grown_up(Young young) {
-  return (SharedBlock){young.stack, young.is_native ? TOTAL_NATIVE : TOTAL_PYTHON, young.size};
+  return (SharedBlock){young.stack, young.is_native ? TOTAL_NATIVE : TOTAL_PYTHON, young.size, false};
 }
 
 INLINE void count_block_as(SharedBlock block, int sign) {
@@ -51,13 +51,21 @@ static void empty_place(size_t place) {
   if (young.word) evict(place, young);
 }
 
-void shared_file(uintptr_t address, size_t size, Total total, uint32_t stack) {
-  SharedBlock block = {stack, total, size < LARGEST_SHARED_BLOCK ? size : LARGEST_SHARED_BLOCK};
+INLINE void file_in_shard(uintptr_t address, size_t size, Total total, uint32_t stack, bool is_sampled) {
+  SharedBlock block = {stack, total, size < LARGEST_SHARED_BLOCK ? size : LARGEST_SHARED_BLOCK, is_sampled};
   Shard *shard = shard_lock(address);
   if (!shard) return;
   count_block_as(block, 1);
   count_block_as(shard_put(shard, address, block), -1);
   shard_unlock(shard);
+}
+
+void shared_file(uintptr_t address, size_t size, Total total, uint32_t stack) {
+  file_in_shard(address, size, total, stack, false);
+}
+
+void shared_file_sampled(uintptr_t address, size_t size, Total total, uint32_t stack) {
+  file_in_shard(address, size, total, stack, true);
 }
 
 void shared_add(uintptr_t address, size_t size, Total total, uint32_t stack) {

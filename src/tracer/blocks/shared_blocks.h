@@ -7,10 +7,11 @@
 /// Whether new blocks are recorded.
 extern bool recording;
 
-/// The caller must keep the stack from being collected during these two calls.
+/// The caller must keep the stack from being collected during these three calls.
 void shared_add(uintptr_t address, size_t size, Total total, uint32_t stack);
 /// The same, but past the cache.
 void shared_file(uintptr_t address, size_t size, Total total, uint32_t stack);
+void shared_file_sampled(uintptr_t address, size_t size, Total total, uint32_t stack);
 /// Gives the block that was removed.
 SharedBlock shared_remove(uintptr_t address);
 void shared_file_young(void);

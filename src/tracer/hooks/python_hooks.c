@@ -58,9 +58,19 @@ INLINE uint32_t find_stack(int minor, PyThread *thread) {
   return thread == ordinary_thread && recall_stack(minor, thread, &stack) ? stack : current_stack(thread);
 }
 
+/// Shows a recorded block to the watch for which its draft is diverted.
+__attribute__((noinline)) static void watch_diverted_block(uintptr_t address, size_t size, uint32_t draft) {
+  latest_call.frame = NULL;
+  uint32_t stack = settled(draft);
+  if (may_be_watched(stack, TOTAL_PYTHON)) watch_block(&(NewBlock){address, size, stack, TOTAL_PYTHON, BLOCK_WITH_GIL, 0});
+  else draft_end_diversion(draft);
+}
+
 __attribute__((noinline)) static void record_rarer_block(PyThread *thread, void *block, size_t size) {
   prepare_for_object(python.minor, block);
-  add_block((uintptr_t)block, size, FOR_THIS_PYTHON(find_stack, thread));
+  uint32_t stack = FOR_THIS_PYTHON(find_stack, thread);
+  add_block((uintptr_t)block, size, stack);
+  if (is_diverted(stack)) watch_diverted_block((uintptr_t)block, size, stack);
   gauge_take_if_full(&ungauged_with_gil);
 }
 
@@ -83,9 +93,17 @@ __attribute__((noinline)) static void *malloc_for_stack(const Allocator *next, s
   return block;
 }
 
+__attribute__((noinline)) static void *malloc_for_diverted(const Allocator *next, size_t size, uint32_t draft) {
+  void *block = malloc_for_stack(next, size, draft);
+  if (block) watch_diverted_block((uintptr_t)block, size, draft);
+  return block;
+}
+
 __attribute__((noinline)) static void *malloc_for_new_stack(const Allocator *next, size_t size, PyThread *likely_thread) {
   PyThread *thread = likely_thread ?: python.thread_with_gil();
-  return is_traced(thread) ? malloc_for_stack(next, size, current_stack(thread)) : next->malloc(next->context, size);
+  if (!is_traced(thread)) return next->malloc(next->context, size);
+  uint32_t stack = current_stack(thread);
+  return is_diverted(stack) ? malloc_for_diverted(next, size, stack) : malloc_for_stack(next, size, stack);
 }
 
 INLINE void *traced_malloc(int minor, const Allocator *next, size_t size) {
@@ -234,7 +252,9 @@ __attribute__((noinline)) static int move_blame_anew(PyThread *thread, uintptr_t
   // First, since finding it may file the young blocks.
   uint32_t stack = current_stack(thread), old_stack = STACK_LOST;
   size_t size = remove_block(address, &old_stack);
-  if (old_stack != STACK_LOST) add_block(address, size, stack);
+  if (old_stack == STACK_LOST) return 0;
+  add_block(address, size, stack);
+  if (is_diverted(stack)) watch_diverted_block(address, size, stack);
   return 0;
 }
 

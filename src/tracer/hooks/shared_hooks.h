@@ -1,6 +1,7 @@
 // The bodies of hooks on allocators that may be called without the GIL.
 #pragma once
 #include "../blocks/shared_blocks.h"
+#include "../native/sampling.h"
 #include "../peak/high_water.h"
 #include "../stacks/walk.h"
 #include "../system/visits.h"
@@ -27,6 +28,13 @@ INLINE SharedBlock forget_shared_block(void *address) {
   return block;
 }
 
+/// Being inlined, it has the return address of the hook.
+INLINE void record_new_block(void *block, size_t size, Total total) {
+  uint32_t stack = record_for_calling_thread((uintptr_t)block, size, total);
+  if (UNLIKELY(may_be_watched(stack, total)))
+    watch_block(&(NewBlock){(uintptr_t)block, size, stack, total, BLOCK_SHARED, (uintptr_t)__builtin_return_address(0)});
+}
+
 // Our entry for a block is often not in the cache, nor is the block. The prefetches let the two waits overlap.
 #define TRACE_ALLOCATION(total, size, call)                                                                            \
   ({                                                                                                                   \
@@ -34,7 +42,7 @@ INLINE SharedBlock forget_shared_block(void *address) {
     enter_allocator();                                                                                                 \
     void *block_ = (call);                                                                                             \
     __builtin_prefetch(block_, 1);                                                                                     \
-    if (outermost_ && block_) record_for_calling_thread((uintptr_t)block_, (size), (total));                           \
+    if (outermost_ && block_) record_new_block(block_, (size), (total));                                               \
     if (UNLIKELY(!block_) && outermost_ && (size)) refuse_calling_thread(size);                                        \
     leave_allocator();                                                                                                 \
     if (outermost_) end_outermost_call();                                                                              \

@@ -5,6 +5,7 @@ enum { CODE_LIST_BITS = 12, AHEAD = 8 };
 Draft drafts[MOST_DRAFTS] __attribute__((aligned(64)));
 uint16_t draft_buckets[MOST_DRAFTS * BUCKETS_A_DRAFT];
 size_t last_draft;
+bool drafts_may_be_diverted;
 static uint16_t lists_by_code[1 << CODE_LIST_BITS];
 
 static uint16_t *list_for(PyObject *code) { return &lists_by_code[scramble((uintptr_t)code) >> (64 - CODE_LIST_BITS)]; }
@@ -47,6 +48,15 @@ __attribute__((noinline)) uint32_t draft_settle(size_t index) {
   return stack;
 }
 
+void drafts_divert(bool (*is_wanted)(uint32_t stack)) {
+  drafts_may_be_diverted = false;
+  for (Draft *draft = drafts + 1; draft <= drafts + last_draft; draft++) {
+    bool is_to_divert = draft->stack && is_wanted(draft->stack);
+    if (is_to_divert != !!(draft->parent & DIVERTED)) draft->parent ^= DIVERTED;
+    drafts_may_be_diverted |= is_to_divert;
+  }
+}
+
 /// Blocks and other drafts may still refer to it, but no walk will find it.
 static void retire(size_t index) {
   Draft *draft = &drafts[index];
@@ -77,4 +87,5 @@ void drafts_clear(void) {
   zero_bytes(draft_buckets, sizeof draft_buckets);
   zero_bytes(lists_by_code, sizeof lists_by_code);
   last_draft = 0;
+  drafts_may_be_diverted = false;
 }

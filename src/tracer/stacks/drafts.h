@@ -43,6 +43,19 @@ uint32_t draft_add(uint32_t parent, uint64_t position, Instruction instruction);
 
 uint32_t draft_settle(size_t index);
 
+/// With this bit in its parent, a draft stays in its bucket but is found only by those who ask with the bit. So the
+/// hooks' quickest path, which has no time for a test, misses it, and a slower one sees its blocks.
+#define DIVERTED 0x80000000u
+/// False when there are none.
+extern bool drafts_may_be_diverted;
+
+INLINE bool is_diverted(uint32_t stack) {
+  return UNLIKELY(drafts_may_be_diverted) && stack >= FIRST_DRAFT && drafts[stack - FIRST_DRAFT].parent & DIVERTED;
+}
+INLINE void draft_end_diversion(uint32_t draft) { drafts[draft - FIRST_DRAFT].parent &= ~DIVERTED; }
+/// Diverts the settled drafts of some stacks, and no others.
+void drafts_divert(bool (*is_wanted)(uint32_t stack));
+
 /// The stack in the tree for a draft or a stack. It takes `stacks_lock` if need be.
 INLINE uint32_t settled(uint32_t stack) {
   if (stack < FIRST_DRAFT) return stack;

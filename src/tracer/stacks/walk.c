@@ -37,6 +37,8 @@ COLD static void clear_drafts(Step *innermost) {
 }
 
 __attribute__((noinline)) static uint32_t add_draft(Step *caller, uint64_t position, Instruction instruction) {
+  uint32_t diverted = UNLIKELY(drafts_may_be_diverted) ? draft_find(caller->stack | DIVERTED, position) : STACK_LOST;
+  if (diverted) return diverted;
   if (UNLIKELY(drafts_are_full() || stacks_need_collecting())) clear_drafts(caller);
   if (UNLIKELY(__atomic_load_n(&numpy_code_ran, __ATOMIC_RELAXED))) {
     __atomic_store_n(&numpy_code_ran, false, __ATOMIC_RELAXED);
@@ -178,14 +180,15 @@ INLINE uint32_t walk_shared(int minor, ThreadSlot *slot, PyThread *thread, Total
   return is_unchanged(minor, &slot->walk, frame, same_call) ? slot->stack : walk_with_lock(slot, frame);
 }
 
-void record_for_calling_thread(uintptr_t address, size_t size, Total total) {
+uint32_t record_for_calling_thread(uintptr_t address, size_t size, Total total) {
   PyThread *thread = python.own_thread();
   ThreadSlot *slot = slot_enter();
-  if (!slot) return;
+  if (!slot) return STACK_LOST;
   uint32_t stack = thread ? FOR_THIS_PYTHON(walk_shared, slot, thread, total) : STACK_EMPTY;
   if (LIKELY(stack != STACK_LOST)) slot_add_block(slot, address, size, total, stack);
   lock_release(&slot->lock);
   if (LIKELY(stack != STACK_LOST)) gauge_add(size);
+  return stack;
 }
 
 uint32_t charge_calling_thread(size_t size) {

@@ -107,8 +107,8 @@ INLINE bool recall_stack(int minor, PyThread *thread, uint32_t *stack) {
   return true;
 }
 
-/// These three work with or without the GIL.
-void record_for_calling_thread(uintptr_t address, size_t size, Total total);
+/// These three work with or without the GIL. The first gives the stack.
+uint32_t record_for_calling_thread(uintptr_t address, size_t size, Total total);
 /// Counts native memory that the caller keeps track of, and gives the stack.
 uint32_t charge_calling_thread(size_t size);
 /// Records an allocation that failed.

@@ -1,0 +1,1 @@
+"""The C, C++, Cython and Rust calls beneath the stacks that grow."""
