@@ -2,6 +2,7 @@
 import type { Compilations, DeviceSummary } from "./device-sample";
 import type { Fate } from "./ending";
 import type { Census, Holder, LargestHolders, TypeGrowth } from "./holder";
+import type { NativeFrame, NativeOrigin } from "./native";
 import type { CellSummary } from "./notebook";
 import type { PhaseSummary } from "./phase";
 import type { ProcessSummary } from "./processes";
@@ -101,6 +102,8 @@ export interface Finding extends PhaseGrowth {
   relatedSites: (Frame & PhaseGrowth)[];
   /** The lines that allocate, the fastest-growing first. */
   sites: AllocationSite[];
+  /** The native calls that made it, the largest share first. Absent where there are none, or none was sampled. */
+  nativeOrigins?: NativeOrigin[];
   heldBy: string | null;
   holder: Holder | null;
   types: TypeGrowth[];
@@ -111,6 +114,8 @@ export interface Finding extends PhaseGrowth {
 export interface AllocationSite extends Frame, PhaseGrowth {
   /** The call stack that grows most at this line, innermost first. */
   stack: Frame[];
+  /** The native calls beneath it that made the most, innermost first. */
+  nativeStack?: NativeFrame[];
 }
 
 export interface OutOfMemory {

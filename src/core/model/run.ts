@@ -3,6 +3,7 @@ import type { ChangeLog } from "./change-log";
 import type { DeviceSample } from "./device-sample";
 import type { RecordedEnding } from "./ending";
 import type { Inspection } from "./inspection";
+import type { NativeSampling } from "./native";
 import type { RecordedNotebook } from "./notebook";
 import type { HighWaterMark } from "./peak";
 import type { Phase } from "./phase";
@@ -104,6 +105,8 @@ export interface RecordedProcess {
   inspections: Inspection[];
   devices: DeviceSample[];
   highWater: HighWaterMark | null;
+  /** By stack key, in order. Only stacks that grew have any. */
+  nativeStacks: Map<number, NativeSampling[]>;
   ending: RecordedEnding;
 }
 

@@ -5,6 +5,7 @@ import { CELL_RECORDS } from "./cell-records";
 import { DevicesRecord } from "./devices-record";
 import { ENDING_RECORDS, MemoryKillsRecord } from "./ending-records";
 import { InspectionRecord } from "./inspection-record";
+import { NativeNamesRecord, NativeRecord } from "./native-records";
 import { PeakRecord } from "./peak-record";
 import { isNumbersIn, type SampleRecord } from "./sample-record";
 import { UsageRecord } from "./usage-record";
@@ -108,6 +109,8 @@ export const RunRecord = v.variant("type", [
   DevicesRecord,
   UsageRecord,
   PeakRecord,
+  NativeRecord,
+  NativeNamesRecord,
   ...ENDING_RECORDS,
   ...CELL_RECORDS,
   MemoryKillsRecord,

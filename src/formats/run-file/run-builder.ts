@@ -9,6 +9,7 @@ import { toDeviceSample } from "./devices-record";
 import { addToEnding } from "./ending-records";
 import { IdTable } from "./id-table";
 import { toInspection } from "./inspection-record";
+import { NativeLibraries } from "./native-records";
 import { toHighWaterMark } from "./peak-record";
 import type { RecordContext } from "./record-context";
 import type { ParsedRecord, RecordOf } from "./records";
@@ -38,6 +39,7 @@ export class RunBuilder {
   readonly run: Run;
   private readonly states = new Map<string, ProcessState>();
   private readonly usage = new Map<string, { usage: ProcessUsage; part: number }>();
+  private readonly nativeLibraries = new NativeLibraries();
   private readonly notes = new Set<string>();
   private readonly localPaths = new Map<string, string>();
   /** How the first of the joined recordings to fail ended. One rank that was killed is the run's fate. */
@@ -93,6 +95,9 @@ export class RunBuilder {
         if (!this.notes.has(record.text)) this.run.notes.push(record.text);
         this.notes.add(record.text);
         return true;
+      case "native-names":
+        this.nativeLibraries.addNames(record);
+        return true;
       case "memory-kills":
         this.run.memoryKills += record.count;
         return true;
@@ -142,6 +147,9 @@ export class RunBuilder {
       case "peak":
         process.highWater = toHighWaterMark(record, context);
         break;
+      case "native":
+        this.nativeLibraries.addCalls(process, record, context);
+        break;
       case "uncaught":
       case "refusal":
       case "failed-child":
@@ -173,6 +181,7 @@ export class RunBuilder {
       inspections: [],
       devices: [],
       highWater: null,
+      nativeStacks: new Map(),
       ending: noEnding(),
     };
     const stacks = new IdTable<number>();

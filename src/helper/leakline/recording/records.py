@@ -150,6 +150,33 @@ class PeakRecord(TypedDict):
     calls: Sequence[tuple[float, float, float, str, float]]
 
 
+class NativeStacksPaths(TypedDict):
+    share: float
+    calls: Sequence[float]
+
+
+class NativeStacks(TypedDict):
+    stack: float
+    memory: float
+    paths: Sequence[NativeStacksPaths]
+
+
+class NativeRecord(TypedDict):
+    libraries: Sequence[tuple[str, float, bool]]
+    stacks: Sequence[NativeStacks]
+
+
+class NativeNamesLibraries(TypedDict):
+    path: str
+    fingerprint: float
+    package: tuple[str, str] | None
+    functions: Sequence[tuple[float, str]]
+
+
+class NativeNamesRecord(TypedDict):
+    libraries: Sequence[NativeNamesLibraries]
+
+
 class UncaughtRecord(TypedDict):
     exception: str
     stack: float
@@ -257,6 +284,10 @@ class RecordSink(Protocol):
     def __call__(self, kind: Literal["usage"], fields: UsageRecord) -> None: ...
     @overload
     def __call__(self, kind: Literal["peak"], fields: PeakRecord) -> None: ...
+    @overload
+    def __call__(self, kind: Literal["native"], fields: NativeRecord) -> None: ...
+    @overload
+    def __call__(self, kind: Literal["native-names"], fields: NativeNamesRecord) -> None: ...
     @overload
     def __call__(self, kind: Literal["uncaught"], fields: UncaughtRecord) -> None: ...
     @overload
