@@ -11,7 +11,7 @@ import type { Client } from "./client";
 import { Debuggee } from "./debuggee";
 import { type Stopped, Threads } from "./helper-messages";
 import { type MemoryFilters, type MemoryStops, parseShare, parseSize } from "./memory-stops";
-import { type Program, parseProgram, startProgram } from "./program";
+import type { Program } from "./program";
 import { StopView } from "./stop-view";
 import { describeStop, HOW_TO_STOP } from "./wording";
 
@@ -31,7 +31,6 @@ const MAIN_THREAD = { id: 1, name: "MainThread" };
 /** One program, from its start to its end. */
 export class DebugRun {
   ended: Promise<void> = Promise.resolve();
-  private readonly launch: Program;
   private readonly configuration: LaunchConfiguration;
   private readonly memoryStops: MemoryStops;
   private readonly memoryLimit: number | null;
@@ -45,11 +44,10 @@ export class DebugRun {
   private pausesOnEntry: boolean;
 
   constructor(
-    json: unknown,
+    private readonly launch: Program,
     private readonly client: Client,
     private readonly settings: StopSettings,
   ) {
-    this.launch = parseProgram(json);
     this.configuration = this.launch.configuration;
     const { stopOnGrowth, stopNearLimit, memoryLimit, stopOnEntry } = this.configuration;
     this.memoryStops = {
@@ -74,7 +72,7 @@ export class DebugRun {
   async start(distFolder: string): Promise<void> {
     const { signal } = this.cancellation;
     if (signal.aborted) return;
-    const started = startProgram(this.launch, this.client, { distFolder, signal }).then((recording) => {
+    const started = this.launch.start(this.client, { distFolder, signal }).then((recording) => {
       const debuggee = new Debuggee(recording.control);
       this.program = { recording, debuggee };
       this.listenTo(debuggee);
@@ -185,7 +183,7 @@ export class DebugRun {
 
   private async follow(recording: Recording, debuggee: Debuggee): Promise<void> {
     const { runFile } = recording;
-    const { request, fromExtension } = this.launch;
+    const { request, isFromExtension, isAttached } = this.launch;
     this.client.send(RECORDING_EVENT, { runFile, request, running: true } satisfies RecordingEvent);
     // An editor that asked for the threads before there was a program asks again only when it is told of one.
     this.client.send("thread", { reason: "started", threadId: MAIN_THREAD.id });
@@ -204,9 +202,9 @@ export class DebugRun {
     const failure = ending.startFailure ?? ending.recordingFailure;
     if (failure) this.client.print(`${failure}\n`, "important");
     else if (this.recorded) this.say(reportOn(this.recorded).summary);
-    if (this.configuration.out || !fromExtension) this.say(`The recording is in ${ending.runFile}`);
+    if (this.configuration.out || !isFromExtension) this.say(`The recording is in ${ending.runFile}`);
     this.client.send(RECORDING_EVENT, { runFile, request, running: false } satisfies RecordingEvent);
-    this.client.send("exited", { exitCode: ending.exit.code ?? 1 });
+    if (!isAttached) this.client.send("exited", { exitCode: ending.exit.code ?? 1 });
   }
 
   private say(sentence: string): void {

@@ -10,11 +10,13 @@ import {
 import type { DebugProtocol } from "@vscode/debugprotocol";
 import { UserError } from "../core/user-error";
 import { INSPECT_REQUEST } from "../protocol/debug-adapter";
+import { parseAttachment } from "./attached-program";
 import { Breakpoints } from "./breakpoints";
 import type { Client } from "./client";
 import { evaluate, runInConsole } from "./console";
 import { DebugRun } from "./debug-run";
 import { MEMORY_FILTERS, MemoryFilters } from "./memory-stops";
+import { type Program, parseProgram } from "./program";
 
 const CAPABILITIES: DebugProtocol.Capabilities = {
   supportsConfigurationDoneRequest: true,
@@ -33,7 +35,6 @@ const BY_ITERATION = "Leakline steps by iteration, not by line. Use Step Over (F
 const REFUSALS: Record<string, string> = {
   stepIn: BY_ITERATION,
   stepOut: BY_ITERATION,
-  attach: 'Leakline must see allocations from the start, so it cannot attach. Set "request" to "launch".',
   source: "This code has no source file.",
 };
 
@@ -44,7 +45,8 @@ export class MemoryDebugSession extends DebugSession {
   private readonly breakpoints = new Breakpoints();
   private readonly filters = new MemoryFilters();
   private hasTerminal = false;
-  private launchArguments: unknown;
+  /** How the session began, for a restart. */
+  private beginning = { parse: parseProgram, args: undefined as unknown };
   private current: DebugRun | null = null;
   private finishConfiguration = () => {};
   private readonly configured = new Promise<void>((resolve) => {
@@ -59,8 +61,10 @@ export class MemoryDebugSession extends DebugSession {
       return CAPABILITIES;
     },
     configurationDone: () => this.finishConfiguration(),
-    launch: (args: unknown) => this.launch(args),
-    restart: (args: DebugProtocol.RestartArguments | undefined) => this.launch(args?.arguments ?? this.launchArguments),
+    launch: (args: unknown) => this.begin(parseProgram, args),
+    attach: (args: unknown) => this.begin(parseAttachment, args),
+    restart: (args: DebugProtocol.RestartArguments | undefined) =>
+      this.begin(this.beginning.parse, args?.arguments ?? this.beginning.args),
     terminate: () => this.current?.cancel(),
     disconnect: async () => {
       await this.current?.cancel();
@@ -126,12 +130,12 @@ export class MemoryDebugSession extends DebugSession {
     return this.current;
   }
 
-  private async launch(args: unknown): Promise<void> {
+  private async begin(parse: (json: unknown) => Program, args: unknown): Promise<void> {
     const { breakpoints, filters, configured } = this;
-    const run = new DebugRun(args, this.client(), { breakpoints, filters, configured });
+    const run = new DebugRun(parse(args), this.client(), { breakpoints, filters, configured });
     const previous = this.current;
     this.current = run;
-    this.launchArguments = args;
+    this.beginning = { parse, args };
     await previous?.cancel();
     try {
       await run.start(this.distFolder);

@@ -11,34 +11,37 @@ import type { Client } from "./client";
 
 export interface Program {
   configuration: LaunchConfiguration;
-  request: LaunchRequest;
-  /** Null under another editor. */
-  fromExtension: FromExtension | null;
+  /** What Rerun repeats. */
+  request?: LaunchRequest;
+  isFromExtension: boolean;
+  /** Then the session's end leaves it running. */
+  isAttached: boolean;
+  start(client: Client, options: { distFolder: string; signal: AbortSignal }): Promise<Recording>;
 }
 
 export function parseProgram(json: unknown): Program {
   const configuration = parseLaunchConfiguration(json);
   const { fromExtension } = v.parse(v.object({ fromExtension: v.nullish(FromExtension, null) }), json);
-  return { configuration, request: fromExtension?.request ?? requestFor(configuration), fromExtension };
+  const request = fromExtension?.request ?? requestFor(configuration);
+  return {
+    configuration,
+    request,
+    isFromExtension: fromExtension !== null,
+    isAttached: false,
+    start: (client, { distFolder, signal }) =>
+      record(fromExtension?.completed ?? request, {
+        distFolder,
+        out: outFor(configuration, request.cwd, fromExtension?.runsFolder),
+        console: consoleFor(configuration, request.cwd, client, signal),
+        endsWithLauncher: true,
+        debugger: configuration.noDebug ? undefined : {},
+        onNotice: (sentence) => client.print(`${sentence}\n`, "important"),
+      }),
+  };
 }
 
-export function startProgram(
-  { configuration, request, fromExtension }: Program,
-  client: Client,
-  { distFolder, signal }: { distFolder: string; signal: AbortSignal },
-): Promise<Recording> {
-  const { out, noDebug } = configuration;
-  return record(fromExtension?.completed ?? request, {
-    distFolder,
-    out:
-      fromExtension && !out
-        ? { folder: fromExtension.runsFolder }
-        : unusedPath(resolve(request.cwd, out ?? "run.leakline")),
-    console: consoleFor(configuration, request.cwd, client, signal),
-    endsWithLauncher: true,
-    debugger: noDebug ? undefined : {},
-    onNotice: (sentence) => client.print(`${sentence}\n`, "important"),
-  });
+export function outFor({ out }: LaunchConfiguration, cwd: string, runsFolder?: string): RecordOptions["out"] {
+  return runsFolder && !out ? { folder: runsFolder } : unusedPath(resolve(cwd, out ?? "run.leakline"));
 }
 
 function consoleFor(

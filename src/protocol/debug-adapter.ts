@@ -13,9 +13,13 @@ export const FromExtension = v.object({
 });
 export type FromExtension = v.InferOutput<typeof FromExtension>;
 
-/** Sent when a recording begins, again after a restart, and when it has ended. */
+/** Sent when a recording begins, again after a restart, and when it has ended. An attached one has no request. */
 export const RECORDING_EVENT = "leakline.recording";
-export const RecordingEvent = v.object({ runFile: v.string(), running: v.boolean(), request: LaunchRequest });
+export const RecordingEvent = v.object({
+  runFile: v.string(),
+  running: v.boolean(),
+  request: v.optional(LaunchRequest),
+});
 export type RecordingEvent = v.InferOutput<typeof RecordingEvent>;
 
 /** Looks for holders now, as the panel's button does. */

@@ -91,11 +91,14 @@ export interface VisitWatch {
   signal?: AbortSignal;
   /** Runs before the helpers are asked to finish. */
   beforeEnd?(): Promise<unknown>;
+  /** For a process that has ended by itself. Only its parent knows how. */
+  howItEnded?(): Promise<{ signal: string | null }>;
   onNotice?(sentence: string): void;
 }
 
 /** From when the process has accepted. Throws UserError, and the helper then leaves by itself. */
-export function superviseVisit(visit: Visit, pid: number, { signal, beforeEnd, onNotice }: VisitWatch): Supervision {
+export function superviseVisit(visit: Visit, pid: number, watch: VisitWatch): Supervision {
+  const { signal, beforeEnd, howItEnded, onNotice } = watch;
   const { spool, journal, control } = visit;
   visit.createRunFile();
   const system = openProcessTable();
@@ -114,6 +117,7 @@ export function superviseVisit(visit: Visit, pid: number, { signal, beforeEnd, o
 
   async function follow(): Promise<Ending> {
     while (!isCancelled && !signal?.aborted && isRunning(pid)) await sleep(LOOK_MS);
+    const fatal = isCancelled || isRunning(pid) ? null : await howItEnded?.();
     await beforeEnd?.();
     const helpers = await recordingPids(journal.path);
     const finished = await askHelpers(visit, helpers, "finish", FINISH_LIMITS);
@@ -125,8 +129,7 @@ export function superviseVisit(visit: Visit, pid: number, { signal, beforeEnd, o
     journal.append(watcher?.stop() ?? []);
     const kills = countMemoryKills() - earlierKills;
     if (kills > 0) journal.append([{ type: "memory-kills", count: kills }]);
-    // Only its parent learns how a process ends.
-    const ending = { code: null, signal: null, cancelled: false };
+    const ending = { code: null, signal: fatal?.signal ?? null, cancelled: false };
     const { runFile, failure } = journal.finish(t, ending, null);
     visit.close();
     return { exit: { time: t - visit.startedAt, ...ending }, runFile, startFailure: null, recordingFailure: failure };

@@ -45,11 +45,10 @@ export async function attach(request: AttachRequest, options: AttachOptions): Pr
   const warning = engine === "tracer" && (await tracemallocWarning(python));
   if (warning) throw new UserError(`${warning} To accept that, choose the tracemalloc engine.`);
 
-  const label = request.label ?? `${process.name} (pid ${pid})`;
   const settings = { debugger: options.debugger };
   const visit = await prepareVisit(
     python,
-    { ...request, engine, label, command, followsForks: takesWorkers, settings },
+    { ...request, engine, command, followsForks: takesWorkers, settings },
     options,
   );
   const entrance = { visit, python, distFolder: options.distFolder };

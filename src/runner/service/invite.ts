@@ -7,6 +7,7 @@ import {
   tracemallocWarning,
   type VisitOptions,
   type VisitRequest,
+  type VisitWatch,
 } from "../attaching/visit";
 import { environmentWith } from "../python/environment";
 import { describeInterpreter, locatePython } from "../python/interpreter";
@@ -33,7 +34,7 @@ export interface OpenInvitation {
 }
 
 /** Throws UserError. */
-export async function invite(request: InviteRequest, options: VisitOptions): Promise<OpenInvitation> {
+export async function invite(request: InviteRequest, options: VisitOptions & VisitWatch): Promise<OpenInvitation> {
   const { cwd, command = null, followsForks = true } = request;
   const env = environmentWith();
   const target = { python: locatePython(request.python, cwd, env), distFolder: options.distFolder, cwd, env };

@@ -1,6 +1,5 @@
 from __future__ import annotations
 
-import os
 from time import sleep
 
 from ..recording.launcher_watch import LauncherWatch
@@ -13,7 +12,7 @@ if TYPE_CHECKING:
 
 
 def attach_debugger(session: Session) -> None:
-    """Called on the main thread before the program's first line, which waits for the adapter's breakpoints."""
+    """The program's first line waits for the adapter's breakpoints. A program that is running already does not."""
     # Children inherit the settings.
     if session.config.control_folder is None or not session.config.is_main_process():
         return
@@ -35,12 +34,13 @@ def attach_debugger(session: Session) -> None:
         session.pollers[:] = [poller for poller in session.pollers if poller != debugger.poll]
         debugger.detach_after_fork()
 
-    if hasattr(os, "register_at_fork"):
-        os.register_at_fork(after_in_child=detach_after_fork)
+    session.fork_listeners.append(detach_after_fork)
+    if session.config.is_guest:
+        session.stop_listeners.append(debugger.leave)
     with session.own_work.standing_still():
         session.control.emit({"event": "ready"})
-        while not debugger.is_configured:
+        while not debugger.is_configured and not session.config.is_guest:
             if launcher.has_gone():
-                launcher.end_process()
+                launcher.clean_up()
             sleep(0.003)
             session.control.serve()

@@ -95,6 +95,12 @@ class Debugger:
         self._set_step(None)
         self._watch_lines()
 
+    def leave(self) -> None:
+        """The recording is over, and the program runs on."""
+        self._breakpoints, self._wants_entry, self._is_ending = Breakpoints(), False, False
+        self._resume()
+        self._lines.close()
+
     def _after_letting_go(self, handler: Callable[[Message], Message]) -> Callable[[Message], Message]:
         """An inspection would take the debugger for a holder."""
 
@@ -199,7 +205,7 @@ class Debugger:
     def _stop_can_last(self) -> bool:
         """A program that is being ended must not run the line that it stands at. One whose recording failed goes on."""
         if not self._is_recording() and self._launcher.has_gone():
-            self._launcher.end_process()
+            self._launcher.clean_up()
         return self._is_recording() or self._is_ending
 
     def _is_first_line(self, frame: FrameType) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from _weakref import ref
 from sys import _current_frames, _getframe
 
 TYPE_CHECKING = False
@@ -15,6 +16,7 @@ if TYPE_CHECKING:
 
 #: It leaves the id for debuggers to pdb, which the program may start.
 _TOOL_ID = 3
+_TOOL_NAME = "leakline debugger"
 
 
 class LineEvents:
@@ -23,6 +25,8 @@ class LineEvents:
     ) -> None:
         self._counters, self._wants, self._on_line = counters, wants, on_line
         self._is_on = False
+        #: By id, the code that has local events.
+        self._monitored: dict[int, ref[CodeType]] = {}
         #: The counters hold no reference to it.
         self._traced_line = self._on_traced_line
 
@@ -33,6 +37,18 @@ class LineEvents:
             self._counters.report_lines(self._traced_line if is_on else None)
         elif is_on:
             self._monitor()
+
+    def close(self) -> None:
+        if sys.version_info >= (3, 12) and sys.monitoring.get_tool(_TOOL_ID) == _TOOL_NAME:
+            monitoring, events = sys.monitoring, sys.monitoring.events
+            monitoring.set_events(_TOOL_ID, 0)
+            while self._monitored:
+                code = self._monitored.popitem()[1]()
+                if code is not None:
+                    monitoring.set_local_events(_TOOL_ID, code, 0)
+            for event in (events.PY_START, events.PY_RESUME, events.LINE):
+                monitoring.register_callback(_TOOL_ID, event, None)
+            monitoring.free_tool_id(_TOOL_ID)
 
     def _on_traced_line(self, frame: FrameType) -> bool | None:
         if not self._wants(frame.f_code):
@@ -45,7 +61,7 @@ class LineEvents:
         def _monitor(self) -> None:
             monitoring, events, tool = sys.monitoring, sys.monitoring.events, _TOOL_ID
             if monitoring.get_tool(tool) is None:
-                monitoring.use_tool_id(tool, "leakline debugger")
+                monitoring.use_tool_id(tool, _TOOL_NAME)
                 monitoring.register_callback(tool, events.PY_START, self._on_start)
                 monitoring.register_callback(tool, events.PY_RESUME, self._on_start)
                 monitoring.register_callback(tool, events.LINE, self._on_monitored_line)
@@ -59,6 +75,7 @@ class LineEvents:
 
         def _on_start(self, code: CodeType, _offset: int) -> object:
             if self._is_on and self._wants(code):
+                self._monitored[id(code)] = ref(code)
                 sys.monitoring.set_local_events(_TOOL_ID, code, sys.monitoring.events.LINE)
             return sys.monitoring.DISABLE
 

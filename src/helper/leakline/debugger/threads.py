@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 import sys
-from _thread import get_ident
 from sys import _current_frames
 from time import sleep
 
+from ..system.main_thread import main_thread
 from .job import Refusal
 
 TYPE_CHECKING = False
@@ -25,7 +25,7 @@ class ThreadNumbers:
     """An editor wants small ids that last from one stop to the next. The main thread is 1."""
 
     def __init__(self) -> None:
-        self._by_ident = {get_ident(): 1}
+        self._by_ident = {main_thread(): 1}
         self._last = 1
 
     def assign(self, idents: list[int]) -> dict[int, int]:

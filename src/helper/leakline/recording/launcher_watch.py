@@ -3,7 +3,7 @@ from __future__ import annotations
 import _signal
 import os
 import sys
-from os import getpid, kill, listdir, rmdir, unlink, walk
+from os import F_OK, access, getpid, kill, listdir, rmdir, unlink, walk
 from os.path import dirname, join
 from time import monotonic, sleep
 
@@ -56,23 +56,28 @@ else:
 
 
 class LauncherWatch:
-    """Notices that the editor or debug adapter has died, where the program must not outlive it."""
+    """Notices that the launcher has died, where the program, or a guest's recording, must not outlive it."""
 
     def __init__(self, config: Config) -> None:
-        self._pid = config.launcher_pid if config.ends_with_launcher else None
+        self._pid = config.launcher_pid if config.ends_with_launcher or config.is_guest else None
+        self._guests_spool = config.spool_folder if config.is_guest else None
+        self._ends_program = config.ends_with_launcher
         self._folders = [config.control_folder, config.spool_folder and dirname(config.spool_folder)]
 
     def has_gone(self) -> bool:
+        if self._guests_spool is not None and not access(self._guests_spool, F_OK):
+            return True  # It lives on, but has stopped waiting for this process.
         return self._pid is not None and not is_running(self._pid)
 
-    def end_process(self) -> None:
-        """Does what the launcher would have done: leaves no process, and no folder of its own."""
-        for clean_up in (self._remove_folders, _end_descendants):
+    def clean_up(self) -> None:
+        """Does what the launcher would have done: leaves no folder of its own, and no process that it started."""
+        for step in (self._remove_folders, _end_descendants) if self._ends_program else (self._remove_folders,):
             try:
-                clean_up()
+                step()
             except OSError:
                 pass
-        kill(getpid(), getattr(_signal, "SIGKILL", _signal.SIGTERM))
+        if self._ends_program:
+            kill(getpid(), getattr(_signal, "SIGKILL", _signal.SIGTERM))
 
     def _remove_folders(self) -> None:
         for top in filter(None, self._folders):

@@ -48,13 +48,14 @@ class Session:
             snapshot=_as_handler(self.snapshot), inspect=_as_handler(self.inspect), finish=_as_handler(self.finish)
         )
         self.pollers: list[Callable[[], None]] = []
-        self.stop_listeners: list[Callable[[], None]] = []
         self.snapshot_listeners: list[Callable[[], None]] = []
+        self.fork_listeners: list[Callable[[], None]] = []
+        self.stop_listeners: list[Callable[[], None]] = []
         self.thread = HelperThread(lambda: self.own_work.beside_program(self._tick), lambda: self._rest_seconds)
         self._hold = CollectorHold()
         self._launcher = LauncherWatch(config)
         self._begin_process(forked=False)
-        self.counters = choose_counters(self.files, config.step)
+        self.counters = choose_counters(self.files, config.step, config.is_guest)
         self.phases = PhaseTracker(self.counters, self.files, config.step, self)
 
     def _begin_process(self, forked: bool) -> None:
@@ -92,16 +93,22 @@ class Session:
         self.engine.record_peaks_to(self.recorder.outlet())
         self.recording = True
         self.engine.start()
-        self.thread.start()
         if not self.phases.start():
             self.recorder.note("Loops and calls cannot be counted on this Python, so growth is judged by time.")
+        self.counters.find_running_loops()
+        self.thread.start()
 
     def restart_after_fork(self) -> None:
         self.thread.forget()
         self.own_work = OwnWork(self.engine, self._hold)
+        for listener in self.fork_listeners:
+            listener()
         if not self.recording:
             return
         self._hold.restart_after_fork()
+        if not self.config.follows_forks:
+            self._stop()
+            return
         self.engine.restart_after_fork()
         self._stacks.forget()
         self.control.restart_after_fork()
@@ -140,16 +147,33 @@ class Session:
 
     def _inspect_at_exit(self) -> None:
         frames = self.ending.exhausted_frames
-        if frames is None:
-            self.inspector.at_exit()
-        else:
+        if frames is not None:
             self.inspector.at_memory_error(frames)
+        elif self.config.is_guest:
+            # What piled up before we came shows only among the largest holders.
+            self.inspector.on_demand()
+        else:
+            self.inspector.at_exit()
 
     def _stop(self) -> None:
-        self.recording = False
+        was_recording, self.recording = self.recording, False
+        if not was_recording:
+            return
         self.phases.stop()
         self.thread.stop()
         self.engine.stop()
+        if self.config.is_guest:
+            self._drop_tables()
+        while self.stop_listeners:
+            self.stop_listeners.pop()()
+
+    def _drop_tables(self) -> None:
+        """Our parts refer to each other, and a large program may never run the collection that would free them."""
+        with self.own_work.lock:
+            del self.devices, self.growth, self.inspector, self._sampler
+            self.recorder.forget_stacks()
+            self._stacks.forget()
+            self.pollers, self.snapshot_listeners, self.control.handlers = [], [], {}
 
     def work(self, *steps: Callable[[], None]) -> None:
         """A fault of ours ends the recording, never the program."""
@@ -218,13 +242,14 @@ class Session:
     def _poll(self) -> None:
         with self.own_work.lock:
             self.phases.poll()
+            self.counters.find_running_loops()
             self.ending.poll()
         self.devices.poll()
         self.recorder.flush()
         is_in_loop = self.phases.is_in_loop()
         if self._timer.is_due(self.now(), len(sys.modules), awaits_boundary=is_in_loop):
             self.snapshot()
-        if self.inspector.timer_is_due(self.now()) and not self._timer.is_importing():
+        if self.recording and self.inspector.timer_is_due(self.now()) and not self._timer.is_importing():
             self.work(lambda: self.inspector.on_timer(is_in_loop))
         self.control.serve()
         for poller in self.pollers:
@@ -232,7 +257,7 @@ class Session:
         self._rest_seconds = SHORTEST_REST if self.pollers else self._timer.rest_at(self.now())
         if self._launcher.has_gone():
             self.finish()
-            self._launcher.end_process()
+            self._launcher.clean_up()
 
 
 def _as_handler(action: Callable[[], None]) -> Callable[[dict[str, Any]], dict[str, Any]]:

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..config import VARIABLE, Config
-from ..start import start_session
+from ..start import start_guest
 from ..system.file_access import append_to_file
 from .probes import probe_settings
 from .run_file import encode
@@ -27,13 +27,13 @@ class Attachment:
         if VARIABLE in os.environ:
             raise RuntimeError("Leakline already records this worker, which it started; leave the plugin out.")
         path = folder / f"{uuid.uuid4().hex}.records"
-        settings = probe_settings(folder, engine)
-        settings.update(runFile=str(path), step=step)
+        settings = probe_settings(folder, engine, is_guest=True)
+        settings.update(runFile=str(path), step=step, guest=True)
         self.name = path.name
         self._path = path
         path.write_bytes(b"")
         self._watcher = UsageWatcher(os.getpid(), self._append, lambda: {os.getpid()})
-        self._session = start_session(Config(settings))
+        self._session = start_guest(Config(settings))
         self._session.pollers.append(self._watcher.poll)
 
     def read(self, offset: int) -> tuple[bytes, bool]:
@@ -46,7 +46,6 @@ class Attachment:
     def finish(self) -> None:
         if self._session.recording:
             self._session.finish()
-            self._session.engine.stop()
             self._watcher.flush()
 
     def discard(self) -> None:
