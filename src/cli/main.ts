@@ -1,6 +1,7 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { UserError } from "../core/user-error";
+import { addAttachCommand } from "./attach";
 import { addCompareCommand } from "./compare";
 import { EXIT_STATUS } from "./exit-status";
 import { addImportCommand } from "./import";
@@ -18,6 +19,7 @@ const program = new Command("leakline")
   .exitOverride();
 
 addRunCommand(program);
+addAttachCommand(program);
 addReportCommand(program);
 addCompareCommand(program);
 addVariantsCommand(program);
