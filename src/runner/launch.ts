@@ -32,6 +32,7 @@ export interface Launch extends Channels {
   invocation: Invocation;
   /** The same, without the helper. */
   program: Program;
+  distFolder: string;
 }
 
 /** Checks the request, probes the interpreter and writes the run file's header. Throws UserError. */
@@ -69,7 +70,7 @@ export async function prepareLaunch(request: LaunchRequest, runFile: string, opt
       [CONFIG_VARIABLE]: JSON.stringify(config),
     },
   };
-  return { invocation, program, ...channels };
+  return { invocation, program, distFolder: options.distFolder, ...channels };
 }
 
 async function checkPython({ target, interpreter }: Python, { engine, guppyFolder }: LaunchRequest) {

@@ -8,6 +8,7 @@ import { countMemoryKills } from "./processes/memory-kills";
 import { openProcessTable } from "./processes/process-table";
 import { ProcessTree } from "./processes/process-tree";
 import { UsageWatcher } from "./processes/usage-watcher";
+import { NativeNames } from "./python/native-names";
 import { explainStartFailure } from "./python/start-failure";
 import { recordingPids } from "./store/recorders";
 import { now } from "./store/run-file-writer";
@@ -47,6 +48,12 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
       () => spool.mainPids(),
       (records) => journal.append(records),
     );
+  const { python, env } = launch.program;
+  const names = new NativeNames(journal.path, {
+    distFolder: launch.distFolder,
+    python: python?.target.python ?? null,
+    env,
+  });
   const earlierKills = countMemoryKills();
   let cancelling: Promise<void> | undefined;
   let over = false;
@@ -70,6 +77,7 @@ export function supervise(launch: Launch, { pid, exited }: StartedProgram): Supe
     journal.append(watcher?.stop() ?? []);
     const kills = countMemoryKills() - earlierKills;
     if (kills > 0) journal.append([{ type: "memory-kills", count: kills }]);
+    await names.finish();
     const { runFile, failure } = journal.finish(t, ending, wasSilent ? NO_PYTHON : null);
     launch.close();
     const exit = { time: t - launch.startedAt, ...ending };

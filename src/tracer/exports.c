@@ -5,6 +5,7 @@
 #include "hooks/numpy_buffers.h"
 #include "blocks/python_blocks.h"
 #include "hooks/python_hooks.h"
+#include "native/sampling.h"
 #include "peak/high_water.h"
 #include "peak/record_text.h"
 #include "report.h"
@@ -23,6 +24,7 @@ static bool reset_tables(void) {
   python_blocks_reset();
   shared_reset();
   mappings_reset();
+  sampling_reset();
   set_destination(NULL);
   high_water_start();
   for (size_t i = 0; i < COUNT_OF(report_buffers); i++) report_buffers[i]->used = 0;

@@ -10,6 +10,9 @@ import type { ProcessTable, Reading } from "../processes/process-readings";
 import { isRunning, openProcessTable } from "../processes/process-table";
 import { ProcessTree } from "../processes/process-tree";
 import { UsageWatcher } from "../processes/usage-watcher";
+import { environmentWith } from "../python/environment";
+import { findPython } from "../python/interpreter";
+import { type NamingTarget, NativeNames } from "../python/native-names";
 import type { Python } from "../python/program";
 import { checkTracer } from "../python/tracer-check";
 import { recordingPids } from "../store/recorders";
@@ -36,6 +39,7 @@ export interface VisitOptions {
 }
 
 export interface Visit extends Channels {
+  naming: NamingTarget | null;
   runFile: string;
   /** `settings` are laid over the helper's config. */
   invite(settings?: object): Invitation;
@@ -58,6 +62,7 @@ export async function prepareVisit(python: Python, request: VisitRequest, option
   if (engine === "tracer" && !selfCheck?.ok) {
     throw new UserError(`${selfCheck?.reason} Choose the tracemalloc engine, which cannot be stopped again.`);
   }
+  const naming = python.target.owner ? await ownNaming(distFolder) : python.target;
   const name = command?.script ?? command?.module ?? label?.replace(/[\\/]/g, "_") ?? command?.python ?? "";
   const runFile = resolve(typeof out === "string" ? out : reserveRunFile(out.folder, name));
   const channels = await openChannels(runFile, headerRecord(command, label), options.onNotice).catch((error) => {
@@ -78,12 +83,20 @@ export async function prepareVisit(python: Python, request: VisitRequest, option
   return {
     ...channels,
     runFile,
+    naming,
     invite: (settings) => new Invitation(distFolder, channels.spool.folder, { ...config, ...settings }),
     abandon() {
       channels.close();
       removeIfEmpty(runFile);
     },
   };
+}
+
+/** Naming reads the journal, so it runs as us, which another account's interpreter must not. */
+async function ownNaming(distFolder: string): Promise<NamingTarget | null> {
+  const env = environmentWith();
+  const python = await findPython("/", env).catch(() => null);
+  return python === null ? null : { distFolder, python, env };
 }
 
 export interface VisitWatch {
@@ -111,6 +124,7 @@ export function superviseVisit(visit: Visit, pid: number, watch: VisitWatch): Su
       () => spool.mainPids(),
       (records) => journal.append(records),
     );
+  const names = visit.naming && new NativeNames(journal.path, visit.naming);
   const earlierKills = countMemoryKills();
   let isCancelled = false;
   let isOver = false;
@@ -130,6 +144,7 @@ export function superviseVisit(visit: Visit, pid: number, watch: VisitWatch): Su
     const kills = countMemoryKills() - earlierKills;
     if (kills > 0) journal.append([{ type: "memory-kills", count: kills }]);
     const ending = { code: null, signal: fatal?.signal ?? null, cancelled: false };
+    await names?.finish();
     const { runFile, failure } = journal.finish(t, ending, null);
     visit.close();
     return { exit: { time: t - visit.startedAt, ...ending }, runFile, startFailure: null, recordingFailure: failure };

@@ -4,6 +4,8 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Collection, Container
 
+    from ..native.native_sampler import NativeSampler
+
 #: The kinds of memory, as a run file codes them.
 PYTHON, NATIVE, DEVICE = 0, 1, 2
 
@@ -43,6 +45,7 @@ class Engine:
 
     name = ""
     traces_native = False
+    native_sampler: NativeSampler | None = None
 
     def start(self) -> None:
         raise NotImplementedError

@@ -11,6 +11,7 @@ from struct import pack
 from time import monotonic, sleep
 
 from ..json_text import encode_json
+from ..native.native_sampler import NativeSampler
 from .ctypes_calls import redirect_ctypes_functions
 from .engine import Changes, Engine, Outlet
 from .tracer_library import Buffer, Destination, shared_library
@@ -41,6 +42,8 @@ class TracerEngine(Engine):
         if is_guest and not self._release():
             raise TracerUnavailable("A thread has not yet left the tracer since the last recording.")
         self.traces_native = self.library.traces_native()
+        # Only the hooks on the C library keep the unwinder out of the loader's lock.
+        self.native_sampler = NativeSampler(self.library.function) if self.traces_native else None
         parts = [part.encode("utf-8", "surrogatepass") for part in own_packages]
         self._own_packages = (c_char_p * (len(parts) + 1))(*parts)
         self.library.keep("packages", self._own_packages)

@@ -2,6 +2,7 @@
 
 #include "../../blocks/direct_blocks.h"
 #include "../../blocks/mappings.h"
+#include "../../native/loader_gate.h"
 #include "../shared_hooks.h"
 #include "symbol_table.h"
 
@@ -15,7 +16,7 @@ enum { OUT_OF_MEMORY = 12 };
 // Those that dlsym itself may need come first.
 #define HOOKED_FUNCTIONS(X)                                                                                            \
   X(malloc) X(free) X(calloc) X(realloc) X(mmap) X(munmap) X(mremap) X(mprotect) X(posix_memalign) X(aligned_alloc)    \
-  X(memalign) X(valloc)
+  X(memalign) X(valloc) X(dl_iterate_phdr)
 
 static struct {
   void *(*malloc)(size_t);
@@ -30,6 +31,7 @@ static struct {
   void *(*aligned_alloc)(size_t, size_t);
   void *(*memalign)(size_t, size_t);
   void *(*valloc)(size_t);
+  __typeof__(dl_iterate_phdr) *dl_iterate_phdr;
 } real;
 
 // The first call comes before any constructor of ours could run. Old versions of dlsym call calloc, and manage when it fails.
@@ -153,6 +155,14 @@ static int hooked_mprotect(void *start, size_t size, int protection) {
   if (result != 0 || !take_mappings()) return result;
   mappings_protect((uintptr_t)start, end_of(start, size), protection ? MAPPING_USABLE : MAPPING_RESERVED);
   leave_mappings();
+  return result;
+}
+
+static int hooked_dl_iterate_phdr(int (*visit)(LoadedLibrary *, size_t, void *), void *data) {
+  if (!IS_FOUND(dl_iterate_phdr)) return 0;
+  loader_gate_enter();
+  int result = real.dl_iterate_phdr(visit, data);
+  loader_gate_leave();
   return result;
 }
 
