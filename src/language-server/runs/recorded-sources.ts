@@ -3,6 +3,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync }
 import { join } from "node:path";
 import { baseName } from "../../core/wording/units";
 import { checksumOf } from "../../runner/store/path-mapping";
+import { decodeText } from "../../runner/store/text";
 import { isLocalPath } from "../source/file-identity";
 import { splitLines } from "../source/line-map";
 
@@ -58,5 +59,5 @@ function readSource(path: string): Buffer | null {
 
 /** Only the lines matter here, so bytes that are not UTF-8 may be lost. */
 function decode(bytes: Buffer): string[] {
-  return splitLines(new TextDecoder().decode(bytes));
+  return splitLines(decodeText(bytes));
 }
