@@ -137,6 +137,8 @@ def _is_marked_expected(line: bytes) -> bool:
 def _is_file(path: str) -> bool:
     try:
         return S_ISREG(stat(path).st_mode)
+    except PermissionError:
+        return True  # As after `setuid`, when the program's own folder is closed to it.
     except (OSError, ValueError):
         return False
 
