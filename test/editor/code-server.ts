@@ -173,18 +173,18 @@ export interface HostTestOptions extends ServerOptions {
   testsPath: string;
   /** A folder or a `.code-workspace` file. */
   workspace: string;
+  onLog(line: string): void;
 }
 
-/** Runs a test module inside the extension host, through the hooks of VS Code's own browser tests. */
-export async function runInExtensionHost(options: HostTestOptions): Promise<{ exitCode: number; log: string }> {
+/** Runs a test module inside the extension host, through the hooks of VS Code's own browser tests. Gives its status. */
+export async function runInExtensionHost(options: HostTestOptions): Promise<number> {
   const { page, origin, stop } = await startCodeServer(options);
   try {
-    const log: string[] = [];
     let finish: (code: number) => void = () => {};
     const finished = new Promise<number>((resolve) => {
       finish = resolve;
     });
-    await page.exposeFunction("codeAutomationLog", (_level: string, args: unknown[]) => log.push(format(...args)));
+    await page.exposeFunction("codeAutomationLog", (_level: string, args: unknown[]) => options.onLog(format(...args)));
     await page.exposeFunction("codeAutomationExit", (code: number) => finish(code));
     const remote = (file: string) => `vscode-remote://${new URL(origin).host}${encodeURI(resolve(file))}`;
     const payload = JSON.stringify([
@@ -192,7 +192,7 @@ export async function runInExtensionHost(options: HostTestOptions): Promise<{ ex
       ["extensionTestsPath", remote(options.testsPath)],
     ]);
     await page.goto(`${addressOf(origin, options.workspace)}&payload=${encodeURIComponent(payload)}`);
-    return { exitCode: await finished, log: log.join("\n") };
+    return await finished;
   } finally {
     await stop();
   }

@@ -115,15 +115,19 @@ it("passes the suite in the extension host", async ({ skip }) => {
     expect(exitCode).toBe(0);
     return;
   }
-  const { exitCode, log } = await runInExtensionHost({
+  let log = "";
+  const exitCode = await runInExtensionHost({
     extensionFolder: ROOT,
     installedFolder,
     testsPath,
     workspace,
     settings: QUIET_PYTHON_EXTENSION,
     env,
+    onLog(line) {
+      log += `${line}\n`;
+      if (/^(CASE|Skipped)/.test(line)) console.log(line);
+    },
   });
-  console.log(log.match(/^(CASE|Skipped).*/gm)?.join("\n"));
   expect(log).toContain("CASE passed");
   expect(exitCode, log.match(/^CASE FAILED.*?(?=^\s+at )/gms)?.join("\n") ?? log).toBe(0);
 }, 900_000);
