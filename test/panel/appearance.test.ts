@@ -51,7 +51,7 @@ describe.skipIf(!CHROMIUM)("how the panel looks", () => {
     }
   });
 
-  it("keeps each file name on one line in a narrow panel", async () => {
+  it("keeps each file name on one line in a narrow panel, and the axis's widest label whole", async () => {
     const named = JSON.stringify(fullView()).replace(/manager\.py|train\.py/g, "serialization.py");
     const { page } = await open(JSON.parse(named), { width: 320 });
     await openEveryFold(page);
@@ -60,6 +60,16 @@ describe.skipIf(!CHROMIUM)("how the panel looks", () => {
       .locator(".source")
       .evaluateAll((names) => names.filter((name) => name.clientHeight > 24).map((name) => name.textContent));
     expect(broken.filter((name) => !name?.includes(" "))).toEqual([]);
+
+    const room = await page
+      .locator(".uplot")
+      .first()
+      .evaluate((plot) => {
+        const context = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
+        context.font = `11px ${getComputedStyle(document.body).fontFamily}`;
+        return (plot.querySelector(".u-over") as HTMLElement).offsetLeft - context.measureText("+1,000 KiB").width;
+      });
+    expect(room).toBeGreaterThan(5);
   });
 
   it("never scrolls sideways, however long the names, and keeps its charts as wide as their column", async () => {

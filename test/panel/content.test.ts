@@ -122,6 +122,10 @@ describe.skipIf(!CHROMIUM)("what the panel says", () => {
     expect(await posted()).toEqual([{ type: "ready" }, { type: "action", action: "cancel" }]);
     await show(fullView());
     expect(await buttons()).toEqual(["Rerun", "Compare…", "Copy as Markdown", "Export HTML"]);
+    await show({ ...fullView(), attached: true });
+    expect((await buttons())[0]).toBe("Attach again");
+    await show(viewOf(fullAnalysis(), { running: true, attached: true }));
+    expect((await buttons())[0]).toBe("Detach");
     await show(viewOf(null));
     expect(await text(page.locator(".notice"))).toBe("Reading the run…");
     await show(viewOf(null, { error: "This run is from a newer Leakline." }));
