@@ -69,6 +69,7 @@ function runOf(lines: Lines, { memory = 0, hasLoop = true, sampledAt = EVERY_TEN
       inspections: [],
       devices: [],
       highWater: null,
+      nativeStacks: new Map(),
       ending: noEnding(),
     },
   };

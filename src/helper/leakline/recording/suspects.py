@@ -18,11 +18,13 @@ _HIGHS_OF_STEADY_GROWTH = 3
 class _Climb:
     """How some memory has risen. Only new highs count, so temporaries that come and go do not."""
 
-    __slots__ = ("base", "began", "explained", "high", "highs", "rose", "rose_before")
+    __slots__ = ("base", "began", "explained", "high", "highs", "rose", "rose_before", "streak")
 
     def __init__(self, now: float) -> None:
         self.began = self.rose = self.rose_before = now
         self.high = self.highs = 0
+        #: How many of its last changes in a row were rises.
+        self.streak = 0
         #: The bytes and blocks at the start of the last window in which it rose.
         self.base = (0, 0)
         #: The bytes at the last walk.
@@ -42,6 +44,8 @@ class GrowthTracker:
         #: Bytes and blocks by `stack * 4 + kind of memory`.
         self.live: dict[int, list[int]] = {}
         self.live_bytes = self.highest_bytes = 0
+        #: The keys that rose at the last snapshot, and not for the first or second time.
+        self.risen: list[int] = []
         self._climbs: dict[int, _Climb] = {}
         #: Tells the stacks that are never suspects, such as a notebook kernel's own.
         self.ignores: Callable[[int], bool] | None = None
@@ -66,6 +70,7 @@ class GrowthTracker:
         if self.live_bytes > self._whole.high:
             self._whole.reach(self.live_bytes, now)
         live, climbs = self.live, self._climbs
+        risen = self.risen = []
         fours = iter(deltas)
         for stack, memory, size, blocks in zip(fours, fours, fours, fours):
             key = stack * 4 + memory
@@ -79,6 +84,9 @@ class GrowthTracker:
                     climb.base = (total[_BYTES], total[_BLOCKS])
                 climb.reach(total[_BYTES] + size, now)
             total[_BYTES] += size
+            climb.streak = climb.streak + 1 if size > 0 else 0
+            if size > 0 and (climb.highs if climb.rose == now else climb.streak) >= _HIGHS_OF_STEADY_GROWTH:
+                risen.append(key)
             total[_BLOCKS] += blocks
             if not total[_BYTES] and not total[_BLOCKS]:
                 del live[key], climbs[key]
