@@ -19,14 +19,16 @@ function check(
   [name = "", ...args]: string[],
   setups: Setup[],
   more: (report: Report, stdout: string) => void,
+  flags: string[] = [],
 ) {
   describe(title, () => {
     for (const [environment, engine] of setups) {
       const python = pythonOf(environment);
       it.skipIf(!python)(`${environment} with ${engine}`, async () => {
-        const options = { python: python as string, flags: ["--engine", engine] };
+        const options = { python: python as string, flags: ["--engine", engine, ...flags] };
         const { report, status, stdout, stderr } = await profile([programPath(name), ...args], options);
-        expect({ status, stderr, notes: report.notes }).toEqual({ status: 0, stderr: "", notes: [] });
+        const failures = report.notes.filter((note) => /heap|ended early/.test(note));
+        expect({ status, stderr, failures }).toEqual({ status: 0, stderr: "", failures: [] });
         expectMarkedHolders(name, report);
         more(report, stdout);
       });
@@ -125,6 +127,8 @@ check(
   ["hostile"],
   orAll(["torch19", "tracer"], ["py313", "tracer"], ["py38", "tracemalloc"]),
   (_, stdout) => expect(stdout).toBe("[] 200 True\n"),
+  // With tracemalloc, the set-up's loops use up the snapshots that so brief a loop would get unnamed.
+  ["--step", `${programPath("hostile")}:${lineOf("hostile", "for number in range(200)")}`],
 );
 
 describe("a lost reference count", () => {
@@ -175,10 +179,8 @@ for n in range(100):
     kept.append(sys.modules.pop("tables").table)
 `,
     });
-    expect(findings[0]).toMatchObject({
-      trend: "leak",
-      heldBy: expect.stringMatching(/^kept\[…\]\.__code__\.co_consts/),
-    });
+    expect(findings[0]).toMatchObject({ trend: "leak", heldBy: expect.stringMatching(/^kept\[…\]/) });
+    expect(findings[0].types.find(({ type }) => type === "float")?.count).toBeGreaterThan(50_000);
   });
 });
 

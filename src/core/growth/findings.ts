@@ -15,14 +15,16 @@ import { isResident } from "./resident";
 import { aftermathOf, isWorthJudging, peakOf, type Rise, recentStart } from "./rises";
 import { sitesOf, sumBySite } from "./sites";
 import { NOTABLE } from "./sizes";
-import { isImported, type Stretch, timeOf } from "./stretches";
+import { isImported, lengthOf, type Stretch, timeOf } from "./stretches";
 
 /** The causes that are looked into, and those beside the leaks that are listed. The rest are smaller. */
 const [MOST_CAUSES, MOST_OTHER_FINDINGS] = [150, 20];
 /** The trends that the verdict and the summary rest on, in order. */
 export const TELLING_TRENDS: Trend[] = ["leak", "undecided", "kept"];
 
-export function conclude(run: Run, rises: Rise[], stretches: Map<RecordedProcess, Stretch[]>): Conclusion[] {
+type Stretches = Map<RecordedProcess, Stretch[]>;
+
+export function conclude(run: Run, rises: Rise[], stretches: Stretches): Conclusion[] {
   const gains = groupBy(rises, ({ stretch }) => stretch.process).map((own) => {
     const counted = own.filter(({ cause }) => cause.kind !== "import" && !isResident(cause));
     return [own[0].stretch.process, sum(counted.map(({ bytes }) => Math.max(0, bytes)))] as const;
@@ -33,10 +35,9 @@ export function conclude(run: Run, rises: Rise[], stretches: Map<RecordedProcess
     rises.filter(isWorthJudging).sort((a, b) => isSteady(b) - isSteady(a) || byLargest(a, b)),
     (rise) => `${rise.cause.id} ${rise.stretch.id} ${rise.fit.byteSlope > 0}`,
   );
-  const judged = teams.slice(0, MOST_CAUSES).map((team) => {
-    const { process } = team[0].stretch;
-    return concludeTeam(run, team, stretches.get(process) ?? [], gained.get(process) ?? 0);
-  });
+  const judged = teams
+    .slice(0, MOST_CAUSES)
+    .map((team) => concludeTeam(run, team, stretches, gained.get(team[0].stretch.process) ?? 0));
   const folded = foldByCause(judged).map((each) => excuseIfExpected(run, each));
   const rank = ({ finding }: Conclusion) => [...TELLING_TRENDS, finding.trend].indexOf(finding.trend);
   const listed = folded.filter(isWorthListing).sort((a, b) => rank(a) - rank(b) || byLargest(a.finding, b.finding));
@@ -57,15 +58,15 @@ function isWorthListing({ finding, rises }: Conclusion): boolean {
 }
 
 /** One cause in one phase, in all the processes where it moves alike. The first is the largest. */
-function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretch[], gained: number): Conclusion {
+function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches, gained: number): Conclusion {
   const [rise] = rises;
   const { cause, stretch } = rise;
   const inspected = rises.find(({ stretch }) => stretch.process.inspections.length > 0) ?? rise;
   const isOfNoUse = cause.kind === "test-runner" || (cause.kind === "import" && rise.fit.shape !== "steady");
-  const evidence = isOfNoUse || isResident(cause) ? NO_EVIDENCE : evidenceFor(run, inspected);
+  const evidence = isOfNoUse || isResident(cause) ? NO_EVIDENCE : evidenceFor(run, inspected, stretches);
   const sites = sumBySite(rises.flatMap((each) => sitesOf(each, run.stacks)));
   const stack = sites[0]?.stack ?? [];
-  const aftermath = aftermathOf(run, rise, stretches);
+  const aftermath = aftermathOf(run, rise, stretches.get(stretch.process) ?? []);
   const isLibrarysJob =
     !stretch.phase && stretch.hasEnded && endedByItself(run) && !runsUsersCode(stack) && cause.phases.length === 0;
   const reason = reasonFor({ rise, evidence, gained, isLibrarysJob, ...aftermath });
@@ -98,10 +99,13 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretch[], 
   return { finding, rises, holderKey: evidence.cause ?? null, isOver: aftermath.isOver || aftermath.isFreed };
 }
 
-function evidenceFor(run: Run, rise: Rise): HolderEvidence {
+function evidenceFor(run: Run, rise: Rise, stretches: Stretches): HolderEvidence {
   const { ledger, stretch, fit } = rise;
   const last = stretch.points.at(-1) ?? stretch.last;
   const lastBoundary = stretch.points.findLast((index) => stretch.process.samples[index]?.at === stretch.phase?.id);
+  const beside = (stretches.get(stretch.process) ?? []).filter(
+    (each) => lengthOf(each) > 1 && each.first < stretch.lastStep && each.lastStep > stretch.first,
+  );
   return explainHolder({
     run,
     process: stretch.process,
@@ -111,6 +115,7 @@ function evidenceFor(run: Run, rise: Rise): HolderEvidence {
     blocksPerIteration: stretch.phase ? fit.blockSlope : null,
     phase: stretch.phase,
     until: timeOf(stretch.process, lastBoundary ?? last),
+    calledBeside: beside.flatMap(({ phase }) => (phase?.kind === "calls" ? phase : [])),
     iterationsAt: stretch.iterationsAt,
   });
 }

@@ -40,8 +40,11 @@ const isOnSameLine = (a: Finding, b: Finding) =>
 
 function belongsTo({ finding: part, holderKey, rises, isOver }: Conclusion, other: Conclusion): boolean {
   const whole = other.finding;
-  if (part.phase !== whole.phase || !whole.pids.includes(part.pid)) return false;
   const hasSameHolder = holderKey !== null && holderKey === other.holderKey;
+  const isTrifle = part.bytes <= TRIFLE * whole.bytes;
+  if (!whole.pids.includes(part.pid)) return false;
+  // Python reuses dead objects, which stay charged to the line that first made them.
+  if (part.phase !== whole.phase) return hasSameHolder && isTrifle && part.trend === whole.trend;
   // Its holder has let go of its entries, so the lesser part of them that lives on has moved elsewhere.
   if (whole.trend === "released" && part.trend === "leak") return hasSameHolder && isOver;
   // A table grows too lumpily to judge alone, and what has no holder of its own is told by what grows beside it.
@@ -51,9 +54,7 @@ function belongsTo({ finding: part, holderKey, rises, isOver }: Conclusion, othe
   if (hasNoLine(part))
     return whole.reason !== "slight" && part.bytesPerSecond !== 0 && bringsAlong(whole, rises[0], part);
 
-  // Another kind of memory joins a finding only when it is a trifle beside it, as an array's wrapper is.
-  const isTrifle = part.bytes <= TRIFLE * whole.bytes;
-  // Kinds of memory stay apart where each has a holder of its own to show.
+  // Kinds of memory stay apart where each has a holder of its own to show, unless one is a trifle, as a wrapper is.
   if (hasSameHolder) return part.memory === whole.memory || isTrifle || whole.holder?.kind === "native";
   const explainsMore = holderKey !== null && other.holderKey === null;
   return part.memory !== whole.memory && Boolean(isOnSameLine(part, whole)) && isTrifle && !explainsMore;
@@ -74,7 +75,9 @@ function fold(group: [Conclusion, ...Conclusion[]]): Conclusion {
   const [lead, ...rest] = group;
   if (rest.length === 0) return lead;
   const [{ memory }] = group.map(({ finding }) => finding).sort(byLargest) as [Finding];
-  const findings = group.map(({ finding }) => (finding.memory === lead.finding.memory ? finding : bytesOnly(finding)));
+  const findings = group
+    .map(({ finding }) => (finding.memory === lead.finding.memory ? finding : bytesOnly(finding)))
+    .filter(({ phase }) => phase === lead.finding.phase);
   const others = findings.filter((finding) => !isOnSameLine(finding, lead.finding));
   const finding: Finding = {
     ...lead.finding,

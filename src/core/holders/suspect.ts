@@ -14,6 +14,8 @@ export interface Suspect {
   /** The phase in which it grew, and the time of that phase's last sample. */
   phase?: Phase | null;
   until?: number;
+  /** The other functions that a library kept calling meanwhile. */
+  calledBeside?: Phase[];
   /** Iterations completed at a time of the run, or null with no loop. */
   iterationsAt(time: number): number | null;
 }

@@ -32,10 +32,13 @@ const FUNCTIONS = [
   called("__getitem__", [], true),
 ];
 
-function judge(uses: [SourceUse["kind"], Place][] | null, phase = LOOP, rest: Partial<RecordedPath> = {}) {
+const suspectIn = (phase: Phase, rest: Partial<Suspect>) =>
+  ({ run: { stacks } as Run, stacks: new Map([[GROWING, {}]]), phase, ...rest }) as unknown as Suspect;
+
+function judge(uses: [SourceUse["kind"], Place][] | null, phase = LOOP, rest: Partial<RecordedPath> = {}, more = {}) {
   const steps = [{ text: "rows", isUsers: true }, { text: "[…]" }] as RecordedStep[];
   const path = { root: "module", steps, uses: uses?.map(([kind, place]) => ({ kind, ...place })) ?? null, ...rest };
-  const suspect = { run: { stacks } as Run, stacks: new Map([[GROWING, {}]]), phase } as unknown as Suspect;
+  const suspect = suspectIn(phase, more);
   const inspection = { functions: FUNCTIONS, stacks: new Map() } as Inspection;
   return useOf(suspect, { path: path as RecordedPath, grows: 0, weight: 1 }, inspection).kind;
 }
@@ -72,6 +75,24 @@ it("does not take another handler for later code", () => {
   expect(judge([["read", at("__getitem__", 70)]], CALLS)).toBe("unclear");
   expect(judge([["return", at("load", 15)]], CALLS)).toBe("unread");
   expect(judge([["read", at("main", 33)]], CALLS)).toBe("read");
+});
+
+it("takes a hook that was called in turn with the phase for a part of it", () => {
+  const beside = { calledBeside: [{ ...CALLS, function: "__getitem__" }] };
+  expect(judge([["read", at("__getitem__", 70)]], CALLS, {}, beside)).toBe("unread");
+});
+
+it("excuses a field that nothing reads, until it dwarfs those that are read", () => {
+  const pathWith = (uses: SourceUse[]) =>
+    ({ root: "module", steps: [{ text: "rows", isUsers: true }, { text: "[…]" }], uses }) as RecordedPath;
+  const read = {
+    types: [{ bytes: 1000 }],
+    held: [{ path: pathWith([{ kind: "read", ...at("main", 33) }]), share: 1 }],
+  };
+  const inspection = { functions: FUNCTIONS, stacks: new Map([[1, read]]) } as Inspection;
+  const useFor = (bytes: number) =>
+    useOf(suspectIn(LOOP, { bytes }), { path: pathWith([]), grows: 0, weight: 1 }, inspection).kind;
+  expect([useFor(2000), useFor(20_000)]).toEqual(["read", "unread"]);
 });
 
 it("takes the value of the statement that ran the phase for its product", () => {

@@ -105,7 +105,7 @@ class Schedule {
   private readonly functions: Map<string, SourceFunction>;
   /** For each function that leads to the phase, the first line that does. */
   private readonly entryLines = new Map<string, number>();
-  /** The functions that were seen to run inside the phase. */
+  /** The functions that were seen to run inside the phase, or in turn with it. */
   private readonly inside = new Set<string>();
 
   constructor(
@@ -120,6 +120,7 @@ class Schedule {
       for (const frame of inside) this.inside.add(functionOf(frame));
       for (const frame of frames) this.addEntry(frame);
     }
+    for (const calls of suspect.calledBeside ?? []) this.inside.add(functionOf(calls));
     if (suspect.phase) this.addEntry(suspect.phase);
   }
 

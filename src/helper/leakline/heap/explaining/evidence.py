@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ...engines.engine import NO_STACK
-from ..links import key_for
+from ..links import ENTRY, key_for
 from ..objects import file_of, is_a, is_collection, module_name, type_name
 from ..paths import entries_of
 from ..source.variables import SELF, Hop, variable_of
@@ -134,4 +134,6 @@ def _hop_of(step: Step) -> Hop:
     if is_a(owner, tuple) and not step.is_entry:
         return Hop(is_entry=True, key=int(step.text[1:-1]) if step.text[1:-1].isdigit() else None)
     key = key_for(owner, step.object) if is_a(owner, dict) and (entries_of(owner) or 0) <= _MOST_FIELDS else None
-    return Hop(is_entry=step.is_entry, key=key if type(key) is str else None)
+    hop = Hop(is_entry=step.is_entry, key=key if type(key) is str else None)
+    hop.is_value = is_a(owner, dict) and step.text == ENTRY
+    return hop

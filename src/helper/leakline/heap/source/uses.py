@@ -28,11 +28,14 @@ _TAKES_ONE = frozenset("get pop popleft setdefault".split())
 #: Methods and functions that give the same entries again.
 _VIEWS = frozenset("values keys copy".split())
 _COPIES = frozenset("list tuple set frozenset dict sorted reversed iter filter chain islice tqdm copy".split())
+#: Those of them that compare or hash each entry on the way.
+_COMPARERS = frozenset("sorted set frozenset".split())
 #: Those that look at no entry.
 _BLIND_METHODS = frozenset(
-    "clear remove discard reverse move_to_end qsize empty full close cache_info cache_clear "
-    "shape size dtype ndim nbytes device".split()
+    "clear remove discard reverse move_to_end qsize empty full close cache_info cache_clear".split()
 )
+#: Like `len`, these read an entry, and nothing of what holds entries.
+_MEASURES = frozenset("shape size dtype ndim nbytes device".split())
 _BLIND_FUNCTIONS = frozenset("len bool id type isinstance hasattr getsizeof getrefcount ref heappush".split())
 #: Any other library function that is given an object of the user's only calls its methods.
 _SERIALIZERS = frozenset("dump dumps save asdict astuple vars".split())
@@ -51,6 +54,7 @@ class _Value:
         self.taken_by = taken_by
         self.wrappers = wrappers
         self.next = hops[0] if hops else Hop()
+        self.is_an_entry = taken_by is not None and not hops
 
     def inner(self, taken_by: UseKind | None = None) -> _Value:
         if self.wrappers:
@@ -148,7 +152,10 @@ class _Flow:
             self.follow([(tree, parent)], value.wrapped(_constant_key(key)) if key else value)
         elif kind in COMPREHENSIONS:
             self.follow([(tree, parent)], value.wrapped())
-        elif kind in (ast.BoolOp, ast.Await, ast.IfExp) or (kind is ast.BinOp and value.next.is_entry):
+        elif kind is ast.Compare and value.next.is_entry and _tests_membership(parent, node):
+            if not value.next.is_value:
+                self._note("lookup", tree, node, value.inner("lookup"))
+        elif kind in (ast.BoolOp, ast.Await, ast.IfExp) or (_joins(parent) and value.next.is_entry):
             self.follow([] if kind is ast.IfExp and parent.test is node else [(tree, parent)], value)
         elif kind not in _BLIND_NODES or (kind is ast.Compare and not value.hops):
             self._note("read", tree, node, value)
@@ -159,6 +166,9 @@ class _Flow:
             self.follow([(tree, node)], value.inner())
         elif type(node.ctx) is not ast.Load or name in _BLIND_METHODS:
             return
+        elif name in _MEASURES:
+            if value.is_an_entry:
+                self._note("read", tree, node, value)
         elif value.next.is_entry and type(call) is ast.Call and call.func is node:
             self._method_of_collection(tree, call, value)
         elif value.next.class_file in self._sources.user_files:
@@ -223,12 +233,12 @@ class _Flow:
             for home, function, parameter in parameters:
                 self.follow(self._sources.mentions_of_name(home, parameter, function), value)
         elif name in _COPIES and value.next.is_entry:
-            if name == "sorted":
+            if name in _COMPARERS:
                 self._note("read", tree, call, value)
             self.follow([(tree, call)], value)
         elif name in ("enumerate", "zip") and value.next.is_entry and argument in call.args:
             self.follow([(tree, call)], value.paired(1 if name == "enumerate" else call.args.index(argument)))
-        elif name not in _BLIND_FUNCTIONS:
+        elif name not in _BLIND_FUNCTIONS or (name == "len" and value.is_an_entry):
             self._note("read", tree, call, _Value((), value.taken_by) if name in _SERIALIZERS else value)
 
     def _return(self, tree: SourceTree, statement: Node, value: _Value) -> None:
@@ -270,6 +280,15 @@ class _Flow:
                     self._bind(tree, part, value.inner(), last_line)
         else:
             self._note("read", tree, target, value)
+
+
+def _tests_membership(comparison: Node, node: Node) -> bool:
+    pairs = zip(comparison.ops, comparison.comparators)
+    return any(right is node and type(operator) in (ast.In, ast.NotIn) for operator, right in pairs)
+
+
+def _joins(node: Node) -> bool:
+    return type(node) is ast.BinOp and type(node.op) in (ast.Add, ast.Mult, ast.BitOr)
 
 
 def _constant_key(index: Node) -> str | int | None:

@@ -32,9 +32,14 @@ def kinds(source, *tail, **others):
         ("rows.append(x)", "add"),
         ("rows[key] = x", "add"),
         ("rows += more", "add"),
-        ("print(len(rows), bool(rows), key in rows)\nif rows and not rows: rows.clear()", ""),
+        ("print(len(rows), bool(rows))\nif rows and not rows: rows.clear()", ""),
         ("for row in rows: count += 1", ""),
-        ("print(sum(len(row) for row in rows))", ""),
+        ("print(sum(len(row) for row in rows))", "read"),
+        ("print([row.shape for row in rows])", "read"),
+        ("print(rows.shape, len(rows + more))", ""),
+        ("print(len(set(rows)))", "read"),
+        ("print(len(rows & others))", "read"),
+        ("if key not in rows: pass", "lookup"),
         ("def other():\n    rows = []\n    save(rows)", ""),
         ("def count(items):\n    return len(items)\nprint(count(rows))", ""),
         ("print(rows[-1], rows[:5])", "peek"),
@@ -75,6 +80,12 @@ def test_one_field_of_an_entry_is_not_another():
     assert kinds("print(max(row.score for row in rows))", ENTRY, field) == ""
     assert kinds("print(max(row.outputs for row in rows))", ENTRY, field) == "read"
     assert kinds("save(rows)", ENTRY, field) == "read"
+
+
+def test_in_does_not_look_at_the_values_of_a_dict():
+    value = Hop(is_entry=True)
+    value.is_value = True
+    assert kinds("print(key in rows)", value) == ""
 
 
 def test_a_library_object_may_read_what_it_holds():

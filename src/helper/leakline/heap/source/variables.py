@@ -84,5 +84,7 @@ class Hop:
         self.key = key
         #: For an attribute, the file of its owner's class.
         self.class_file = class_file
+        #: It leads to a value of a dict, at which `in` does not look.
+        self.is_value = False
         #: Set where the object is older than the growth.
         self.variable: Variable | None = None
