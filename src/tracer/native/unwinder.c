@@ -11,31 +11,31 @@ static struct {
   int (*backtrace)(int (*visit)(void *frame, void *data), void *data);
   uintptr_t (*next_instruction)(void *frame);
   uintptr_t (*function_start)(void *frame);
+  uintptr_t (*stack_pointer)(void *frame);
 } libgcc;
 static AddressRange unwinder_code, tracer_code, interpreter_code;
 static uintptr_t bytecode_loop;
-
-typedef struct {
-  uintptr_t *calls;
-  size_t count;
-} Unwinding;
 
 static bool is_within(AddressRange range, uintptr_t address) { return address - range.start < range.size; }
 bool is_in_unwinder(uintptr_t code) { return is_within(unwinder_code, code); }
 bool is_in_interpreter(uintptr_t code) { return is_within(interpreter_code, code); }
 
 static int visit_native_frame(void *frame, void *data) {
-  Unwinding *unwinding = data;
+  NativeCalls *found = data;
   uintptr_t after_call = libgcc.next_instruction(frame);
   if (!after_call || libgcc.function_start(frame) == bytecode_loop) return UNWIND_NO_FURTHER;
-  if (!is_within(tracer_code, after_call)) unwinding->calls[unwinding->count++] = after_call - 1;
-  return unwinding->count < MOST_NATIVE_FRAMES ? UNWIND_FURTHER : UNWIND_NO_FURTHER;
+  if (is_within(tracer_code, after_call)) return UNWIND_FURTHER;
+  found->calls[found->count] = after_call - 1;
+  found->depths[found->count] = libgcc.stack_pointer(frame);
+  return ++found->count < MOST_NATIVE_FRAMES ? UNWIND_FURTHER : UNWIND_NO_FURTHER;
 }
 
-size_t unwind_calls(uintptr_t calls[MOST_NATIVE_FRAMES]) {
-  Unwinding unwinding = {calls, 0};
-  libgcc.backtrace(visit_native_frame, &unwinding);
-  return unwinding.count;
+const NativeCalls *unwind_calls(void) {
+  // Static, since the thread may have little stack left.
+  static NativeCalls found;
+  found.count = 0;
+  libgcc.backtrace(visit_native_frame, &found);
+  return &found;
 }
 
 // Not at the start: by now the program has loaded its libraries, and any newer libgcc_s that they need.
@@ -47,7 +47,8 @@ UnwinderState unwinder_load(void) {
   libgcc.backtrace = dlsym(library, "_Unwind_Backtrace");
   libgcc.next_instruction = dlsym(library, "_Unwind_GetIP");
   libgcc.function_start = dlsym(library, "_Unwind_GetRegionStart");
-  if (!libgcc.backtrace || !libgcc.next_instruction || !libgcc.function_start) return UNWINDER_MISSING;
+  libgcc.stack_pointer = dlsym(library, "_Unwind_GetCFA");
+  if (!libgcc.backtrace || !libgcc.next_instruction || !libgcc.function_start || !libgcc.stack_pointer) return UNWINDER_MISSING;
   int (*at_fork)(void (*)(void), void (*)(void), void (*)(void), void *) = dlsym(NULL, "__register_atfork");
   if (!at_fork || at_fork(loader_gate_enter, loader_gate_leave, loader_gate_leave, NULL) != 0) return UNWINDER_MISSING;
   bytecode_loop = (uintptr_t)dlsym(NULL, "_PyEval_EvalFrameDefault");

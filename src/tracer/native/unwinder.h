@@ -16,6 +16,14 @@ UnwinderState unwinder_load(void);
 bool is_in_unwinder(uintptr_t code);
 bool is_in_interpreter(uintptr_t code);
 
-/// An address within each call, innermost first, from the hook's caller to the running Python frame.
-/// The loader's gate must be closed.
-size_t unwind_calls(uintptr_t calls[MOST_NATIVE_FRAMES]);
+/// Innermost first, from the hook's caller to the running Python frame.
+typedef struct {
+  size_t count;
+  /// An address within each call: one less than its return address.
+  uintptr_t calls[MOST_NATIVE_FRAMES];
+  /// The stack pointer at each call. The return address lies in the callee's frame, below it.
+  uintptr_t depths[MOST_NATIVE_FRAMES];
+} NativeCalls;
+
+/// The loader's gate must be closed. The result is good until it opens.
+const NativeCalls *unwind_calls(void);

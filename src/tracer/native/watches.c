@@ -6,8 +6,9 @@
 #include "../stacks/walk.h"
 #include "call_paths.h"
 #include "loader_gate.h"
+#include "strata.h"
 
-enum { SURVIVING_AGE = 2, STRATUM_BITS = 8, SAMPLES_A_DOUBLING = 4, MOST_DOUBLINGS = 15 };
+enum { SURVIVING_AGE = 2 };
 /// Nanoseconds. An unwinding that seems to take longer was interrupted.
 enum { COST_WITH_GIL = 80, COST_SHARED = 20, LEAST_UNWINDING_COST = 2000, MOST_UNWINDING_COST = 300000 };
 enum { MOST_CREDIT = 2000000 };
@@ -20,17 +21,6 @@ typedef struct {
   uint8_t age;
   bool is_mapped;
 } Sample;
-
-// Blocks of one size, asked for at one depth of the native stack, nearly always come from the same calls. Each such
-// stratum is sampled ever more thinly, so one leaked block is sampled even among a million temporaries.
-// Threads may lose each other's changes to one, which only moves a sample.
-typedef union {
-  uint64_t word;
-  struct {
-    uint32_t passed;
-    uint16_t wait, taken;
-  };
-} Stratum;
 
 typedef struct {
   WatchKey key;
@@ -49,12 +39,14 @@ enum { SAMPLES_SIZE = SAMPLES_IN_WATCH * sizeof(Sample) };
 uint64_t armed_watches;
 uint8_t watch_of_stack[1 << 16];
 static NativeWatch native_watches[NATIVE_WATCHES];
-static uint64_t strata[NATIVE_WATCHES][1 << STRATUM_BITS];
+/// Threads use these with no lock, so they are never unmapped.
+static Strata watches_strata[NATIVE_WATCHES];
 
 #define FOR_EACH_WATCH(watch)                                                                                          \
   for (NativeWatch *watch = native_watches; watch < native_watches + NATIVE_WATCHES; watch++)                          \
     if (watch->stack)
 
+static Strata *strata_of(const NativeWatch *watch) { return &watches_strata[watch - native_watches]; }
 static uint64_t bit_of(const NativeWatch *watch) { return (uint64_t)1 << (watch - native_watches); }
 
 static void set_armed(const NativeWatch *watch, bool is_armed) {
@@ -99,13 +91,14 @@ static void keep_sample(NativeWatch *watch, const NewBlock *block, uint32_t path
   if (watch->sample_count == SAMPLES_IN_WATCH) set_armed(watch, false);
 }
 
-COLD static bool take_sample(NativeWatch *watch, const NewBlock *block, int64_t bytes) {
+COLD static bool take_sample(NativeWatch *watch, const NewBlock *block, int64_t bytes, const uintptr_t *depth) {
   if (is_in_unwinder(block->caller) || !loader_gate_close()) return false;
   bool has_room = is_watching(watch, block) && watch->sample_count < SAMPLES_IN_WATCH;
   if (has_room) {
     int64_t started = system_time();
-    uintptr_t calls[MOST_NATIVE_FRAMES];
-    int32_t path = path_of_calls(calls, unwind_calls(calls));
+    const NativeCalls *found = unwind_calls();
+    strata_learn(strata_of(watch), depth, found);
+    int32_t path = path_of_calls(found->calls, found->count);
     if (path != PATH_LOST) keep_sample(watch, block, path, bytes);
     uint64_t cost = LEAST_UNWINDING_COST + (system_time() - started) * 1000;
     spend(watch, cost < MOST_UNWINDING_COST ? cost : MOST_UNWINDING_COST);
@@ -114,35 +107,21 @@ COLD static bool take_sample(NativeWatch *watch, const NewBlock *block, int64_t 
   return has_room;
 }
 
-/// Four to each doubling.
-static uint64_t class_of_size(size_t size) {
-  unsigned dropped = 61 - __builtin_clzll(size | 4);
-  return (size >> dropped) + 8 * dropped;
-}
-
 __attribute__((noinline)) void watch_block(const NewBlock *block) {
   size_t number = __atomic_load_n(watch_place(block->stack, block->total), __ATOMIC_RELAXED);
   if (!number || !is_watching(&native_watches[number - 1], block)) return;
   NativeWatch *watch = &native_watches[number - 1];
   spend(watch, block->home == BLOCK_WITH_GIL ? COST_WITH_GIL : COST_SHARED);
-  uint64_t depth = (uintptr_t)__builtin_frame_address(0);
-  uint64_t hash = scramble(scramble(depth ^ class_of_size(block->size) << 48) ^ block->caller);
-  uint64_t *place = &strata[number - 1][hash >> (64 - STRATUM_BITS)];
-  Stratum stratum = {__atomic_load_n(place, __ATOMIC_RELAXED)};
-  if (++stratum.passed > stratum.wait && take_sample(watch, block, (int64_t)stratum.passed * block->size)) {
-    if (stratum.taken < SAMPLES_A_DOUBLING * MOST_DOUBLINGS) stratum.taken++;
-    // At random, lest it keep in step with a loop.
-    uint64_t random = scramble(watch->credit + system_time() * hash) >> 32;
-    stratum.wait = random % (1u << stratum.taken / SAMPLES_A_DOUBLING);
-    stratum.passed = 0;
-  }
-  __atomic_store_n(place, stratum.word, __ATOMIC_RELAXED);
+  const uintptr_t *depth = __builtin_frame_address(0);
+  uint64_t *stratum = stratum_of(strata_of(watch), depth, block->size, block->caller);
+  uint32_t stands_for = stratum_pass(stratum);
+  if (stands_for && take_sample(watch, block, (int64_t)stands_for * block->size, depth)) stratum_restart(stratum);
 }
 
 static void end_watch(NativeWatch *watch, bool is_intact) {
   set_armed(watch, false);
   if (is_intact) system_unmap(watch->samples, SAMPLES_SIZE, SAMPLES_SIZE);
-  zero_bytes(strata[watch - native_watches], sizeof *strata);
+  zero_bytes(strata_of(watch), sizeof(Strata));
   zero_bytes(watch, sizeof *watch);
 }
 
@@ -197,18 +176,6 @@ static void sweep_paths(void) {
   paths_sweep();
 }
 
-/// For a watch with time to spare, so that a call which leaks one block in a thousand is caught at it.
-static void sample_more_densely(const NativeWatch *watch) {
-  uint64_t *place = strata[watch - native_watches];
-  for (size_t i = 0; i < COUNT_OF(*strata); i++) {
-    Stratum stratum = {__atomic_load_n(&place[i], __ATOMIC_RELAXED)};
-    if (stratum.taken < SAMPLES_A_DOUBLING) continue;
-    stratum.taken -= SAMPLES_A_DOUBLING;
-    stratum.wait /= 2;
-    __atomic_store_n(&place[i], stratum.word, __ATOMIC_RELAXED);
-  }
-}
-
 static bool is_watched_with_gil(uint32_t stack) { return may_be_watched(stack, TOTAL_PYTHON); }
 
 void watches_grant(uint64_t wanted, int64_t nanoseconds) {
@@ -222,7 +189,7 @@ void watches_grant(uint64_t wanted, int64_t nanoseconds) {
   FOR_EACH_WATCH(watch) {
     if (wanted & bit_of(watch)) {
       int64_t credit = __atomic_load_n(&watch->credit, __ATOMIC_RELAXED), share = nanoseconds / (in_need ?: 1);
-      if (credit >= MOST_CREDIT / 2) sample_more_densely(watch);
+      if (credit >= MOST_CREDIT / 2) strata_sample_more(strata_of(watch));
       else __atomic_fetch_add(&watch->credit, share < MOST_CREDIT - credit ? share : MOST_CREDIT - credit, __ATOMIC_RELAXED);
     }
     set_armed(watch, wanted & bit_of(watch) && watch->credit > 0);
