@@ -17,6 +17,7 @@ from ..interpreter_checks import interpreter_key
 from ..peak.memory_kills import count_memory_kills
 from . import run_file
 from .journal import Journal
+from .native_names import NativeNames
 from .options import Options, parse_options
 from .probes import probe_settings, tracer_variables
 from .signals import SignalRelay, end_as
@@ -67,8 +68,9 @@ def _record(archive: str, words: list[str]) -> int:
     added = {**tracer_variables(settings), "PYTHONPATH": search_path, VARIABLE: json.dumps(settings)}
     ending, known_cause = None, None
     earlier_kills = count_memory_kills()
+    names = NativeNames(journal.spool.folder / "journal", folder / "helper")
     try:
-        status = _supervise(_command_line(options), {**PLATFORM_VARIABLES, **os.environ, **added}, journal)
+        status = _supervise(_command_line(options), {**PLATFORM_VARIABLES, **os.environ, **added}, journal, names)
         ending = {"code": None, "signal": _signal_name(-status)} if status < 0 else {"code": status}
         # A Python that fails may do so before the helper starts, and then says why itself.
         if (status >= 0 if options.executable else status == 0) and not journal.has_helpers_records():
@@ -99,7 +101,7 @@ def _command_line(options: Options) -> list[str]:
     return [sys.executable, *flags, *program, *options.args]
 
 
-def _supervise(command: list[str], environment: dict[str, str], journal: Journal) -> int:
+def _supervise(command: list[str], environment: dict[str, str], journal: Journal, names: NativeNames) -> int:
     with contextlib.closing(SignalRelay()) as signals:
         # MPI launchers talk to a rank through a descriptor that it inherits.
         try:
@@ -113,7 +115,9 @@ def _supervise(command: list[str], environment: dict[str, str], journal: Journal
             signals.relay_to(program)
             watcher.poll()
             journal.poll()
+            names.poll()
         watcher.flush()
+        names.finish()
         return program.returncode
 
 
