@@ -40,6 +40,7 @@ import {
   formatQuantity,
   formatSiteWith,
 } from "../core/wording/units";
+import { nativeStackBlocks, nativeSummary, versionsOfNativePackages } from "./markdown-native";
 import { code, codeBlock, prose, table } from "./markdown-text";
 
 const SHOWN = { leaks: 10, sites: 10, frames: 30, others: 10, types: 10 };
@@ -166,10 +167,12 @@ function leakSection(leak: Finding, number: number, report: Report, where: SiteF
       leak.heldBy === null ? "" : `**Held by:** ${code(leak.heldBy)}`,
       leak.holder?.definition ? `**Holder defined at:** ${code(where(leak.holder.definition))}` : "",
       types.length > 0 ? `**Types:** ${types.join(", ")}` : "",
+      ...nativeSummary(leak),
       leak.pids.length > 1 ? `**Processes:** ${leak.pids.length}` : "",
       leak.hint === null ? "" : `**What to do:** ${prose(leak.hint)}`,
     ]),
     allocatesElsewhere(leak) ? table([["Allocated at", "Growth"], ...sites]) : "",
+    ...nativeStackBlocks(leak, where),
     stack.length > 1 ? `<details><summary>Call stack, innermost first</summary>\n\n${frames(stack)}\n\n</details>` : "",
   ];
 
@@ -234,8 +237,9 @@ function facts(report: Report): string[][] {
   return rows.flatMap(([name, value]) => (value ? [[name, value]] : []));
 }
 
-function versions({ run }: Report): string {
-  const packages = Object.entries(run.packages).map(([name, version]) => `${name} ${version}`);
+function versions({ run, findings }: Report): string {
+  const imported = Object.entries(run.packages).map(([name, version]) => `${name} ${version}`);
+  const packages = [...imported, ...versionsOfNativePackages(findings, Object.keys(run.packages))];
   return prose([...(run.python?.version ? [`Python ${run.python.version}`] : []), ...packages].join(", "));
 }
 

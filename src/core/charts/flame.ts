@@ -2,6 +2,8 @@ import { type Amount, addAmount } from "../growth/ledger";
 import type { Rise } from "../growth/rises";
 import type { FlameNode } from "../model/charts";
 import { NO_STACK, type StackTable } from "../model/stacks";
+import { type NativeGrowth, nativeGrowthOf } from "../native/origins";
+import { nameNativeFrame } from "../wording/native";
 
 const MAX_STACKS = 150;
 const MAX_DEPTH = 300;
@@ -27,7 +29,28 @@ export function flameOf(rises: Rise[], table: StackTable): FlameNode {
       if (at === NO_STACK) break;
     }
   });
+  for (const growth of nativeGrowthOf(rises)) {
+    const line = nodes.get(growth.stack);
+    if (line) addNativeNodes(line, growth);
+  }
   return root;
+}
+
+/** Samples give no count of blocks. */
+function addNativeNodes(line: FlameNode, { frames, bytes }: NativeGrowth): void {
+  let caller = line;
+  for (const native of frames.toReversed()) {
+    const frame = { file: native.library, line: 0, function: nameNativeFrame(native), isUser: false };
+    let node = caller.children.find(
+      (child) => child.native?.library === native.library && child.frame?.function === frame.function,
+    );
+    if (!node) {
+      node = { frame, native, bytes: 0, blocks: 0, children: [] };
+      caller.children.push(node);
+    }
+    node.bytes += Math.floor(bytes);
+    caller = node;
+  }
 }
 
 function addNodes(nodes: Map<number, FlameNode>, stack: number, table: StackTable): void {

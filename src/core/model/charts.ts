@@ -1,5 +1,6 @@
 // What the panel draws. It is small whatever the run's length, and enough to diff two snapshots offline.
 import type { DeviceChart } from "./device-sample";
+import type { NativeFrame } from "./native";
 import type { PhaseSpan } from "./phase";
 import type { Lane, Stage } from "./processes";
 import type { Report } from "./report";
@@ -64,6 +65,8 @@ export interface LineSeries {
 export interface FlameNode {
   /** Null at the root. */
   frame: Frame | null;
+  /** Set beneath the Python lines. `frame` then has the library for its file, and no line. */
+  native?: NativeFrame;
   /** Including the children's. */
   bytes: number;
   blocks: number;

@@ -7,6 +7,7 @@ import { describeEnding } from "../../core/wording/ending";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
 import { describeLargestHolders } from "../../core/wording/holders";
 import { formatPhaseCount, iterationName, trendTitle } from "../../core/wording/marks";
+import { nameNativeFrame, pointsAtNativeCode } from "../../core/wording/native";
 import { phaseOf, retainedSize, typeRate } from "../../core/wording/overview";
 import { describePeak } from "../../core/wording/peak";
 import { formatGrowth, formatQuantity, formatRate, formatSite } from "../../core/wording/units";
@@ -18,6 +19,7 @@ import { code, commandLink, link, plain, prose } from "./markdown";
 const MAX_REASONS = 3;
 const MAX_SITES = 4;
 const MAX_FRAMES = 8;
+const MAX_NATIVE_FRAMES = 5;
 
 /** Only the extension can follow a link to a command, so other editors get none. */
 export function hoverText(placed: PlacedMark, placement: Placement, withCommands: boolean): string {
@@ -120,6 +122,7 @@ class HoverWriter {
       prose(finding.explanation),
       this.hint(finding.hint),
       site ? null : this.sites(finding),
+      this.nativeStack(finding, site),
       this.stack((site ?? finding.sites[0])?.stack ?? []),
       phase?.site ? `Measured over ${formatPhaseCount(phase)}, counted at ${this.site(phase.site)}.` : null,
     ];
@@ -154,6 +157,22 @@ class HoverWriter {
     const rows = sites.slice(0, MAX_SITES).map((site) => `- ${this.frame(site)} ${this.rate(site, finding)}`);
     if (sites.length > MAX_SITES) rows.push(`- and ${formatQuantity(sites.length - MAX_SITES, "more line")}`);
     return `**Allocated at**\n\n${rows.join("\n")}`;
+  }
+
+  /** Left out for an object that Python holds: how it was made is no part of the fault. */
+  private nativeStack(finding: Finding, line: Site | null | undefined): string | null {
+    if (finding.memory === "python" && !pointsAtNativeCode(finding)) return null;
+    const isOwnLine = !line || (finding.userSite && siteKey(line) === siteKey(finding.userSite));
+    const origin = finding.nativeOrigins?.find(({ site }) => isOwnLine || (site && siteKey(site) === siteKey(line)));
+    if (!origin) return null;
+    const { site, nativeStack, madeIn } = origin;
+    const rows = nativeStack.slice(0, madeIn + MAX_NATIVE_FRAMES).map((frame) => {
+      return `- ${code(nameNativeFrame(frame))}${frame.function === null ? "" : ` in ${plain(frame.library)}`}`;
+    });
+    if (nativeStack.length > rows.length)
+      rows.push(`- *${formatQuantity(nativeStack.length - rows.length, "more frame")}*`);
+    const place = site ? `beneath ${this.site(site)}` : "on a thread with no Python stack";
+    return `**Native calls** ${place}, innermost first\n\n${rows.join("\n")}`;
   }
 
   /** A long stack keeps its innermost frames and the user's own. */

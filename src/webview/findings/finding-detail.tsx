@@ -9,6 +9,7 @@ import { AllocatingLines } from "./allocating-lines";
 import { FlameGraph } from "./flame-graph";
 import { GrowingTypes } from "./growing-types";
 import { HolderPath } from "./holder-path";
+import { NativeStacks } from "./native-stacks";
 
 interface FindingDetailProps {
   view: PanelView;
@@ -42,6 +43,7 @@ export function FindingDetail({ view, analysis: { report, charts }, finding }: F
       {finding.holder && <HolderPath holder={finding.holder} per={per} />}
       <GrowingTypes types={finding.types} per={per} />
       <AllocatingLines finding={finding} />
+      <NativeStacks finding={finding} />
       {flame && <FlameGraph key={finding.id} root={flame} measure="growth" />}
       {canRerun && (
         <div class="actions">

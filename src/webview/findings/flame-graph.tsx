@@ -8,6 +8,7 @@ import { InFunction, SourceLink } from "../controls/source-link";
 import { usePanel, useSwitch } from "../panel-context";
 import { formatPercent } from "../wording";
 import { type FlameBox, flameBoxes, libraryName } from "./flame-tree";
+import { NativeFunction } from "./native-stacks";
 
 type Placed = HierarchyRectangularNode<FlameBox>;
 
@@ -74,8 +75,8 @@ function Flames({ root, measure }: FlameGraphProps) {
     if (data.folded) setUnfolded([...unfolded, data.id]);
     else setZoomId(data.id);
   };
-  const open = ({ data: { frame } }: Placed) =>
-    frame && post?.({ type: "openSource", file: frame.file, line: frame.line });
+  const open = ({ data: { frame, native } }: Placed) =>
+    frame && !native && post?.({ type: "openSource", file: frame.file, line: frame.line });
   const onKeyDown = (event: KeyboardEvent) => {
     const row = shown.filter((node) => node.depth === active.depth);
     const targets: Record<string, Placed | null | undefined> = {
@@ -120,7 +121,7 @@ function Flames({ root, measure }: FlameGraphProps) {
               <button
                 key={data.id}
                 type="button"
-                class={`flame-box ${data.frame?.isUser ? "user" : "library"}${data.folded ? " folded" : ""}`}
+                class={`flame-box ${data.frame?.isUser ? "user" : "library"}${data.native ? " native" : ""}${data.folded ? " folded" : ""}`}
                 style={{ top: `${node.depth * ROW_HEIGHT}px`, left: `${left * 100}%`, width: `${width * 100}%` }}
                 tabIndex={node === active ? 0 : -1}
                 aria-label={`${boxLabel(data, whole)}, ${format(data.bytes)}`}
@@ -136,7 +137,11 @@ function Flames({ root, measure }: FlameGraphProps) {
       </div>
       <p class="flame-caption">
         <b>{format(described.bytes)}</b> ({formatPercent(described.bytes / root.bytes)}){" "}
-        {described.frame ? (
+        {described.native ? (
+          <>
+            in <NativeFunction frame={described.native} />
+          </>
+        ) : described.frame ? (
           <>
             at <SourceLink site={described.frame} />
             <InFunction name={described.frame.function} />
@@ -166,9 +171,10 @@ function Flames({ root, measure }: FlameGraphProps) {
   );
 }
 
-function boxLabel({ frame, folded }: FlameBox, whole: string): string {
+function boxLabel({ frame, native, folded }: FlameBox, whole: string): string {
   if (!frame) return whole;
   if (folded) return `${libraryName(frame.file)}, ${folded} frames folded`;
+  if (native) return native.function === null ? frame.function : `${frame.function} · ${native.library}`;
   return frame.function && frame.function !== "<module>"
     ? `${frame.function} · ${formatSite(frame)}`
     : formatSite(frame);

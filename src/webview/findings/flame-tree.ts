@@ -1,13 +1,17 @@
 // The boxes of a flame graph, with each stretch of library frames folded into one.
 import type { FlameNode } from "../../core/model/charts";
+import type { NativeFrame } from "../../core/model/native";
 import type { Frame } from "../../core/model/stacks";
 import { baseName } from "../../core/wording/units";
+
+const NATIVE_FRAMES_SHOWN = 3;
 
 export interface FlameBox {
   /** The same from one live update to the next. */
   id: string;
   /** Null at the root; for a fold, the frame by which the library was entered. */
   frame: Frame | null;
+  native?: NativeFrame;
   /** The length of the longest call chain inside a fold; 0 for a box that is one frame. */
   folded: number;
   bytes: number;
@@ -19,15 +23,15 @@ export interface FlameBox {
 export function flameBoxes(root: FlameNode, isFolded: (id: string) => boolean): FlameBox {
   const ids = (parent: string, node: FlameNode) => hash(`${parent}\n${frameKey(node)}`);
   const box = (node: FlameNode, id: string, inLibrary: boolean): FlameBox => {
-    const { frame, bytes, blocks } = node;
+    const { frame, native, bytes, blocks } = node;
     const isLibrary = frame !== null && !frame.isUser;
     const depth = isLibrary && !inLibrary ? libraryDepth(node) : 0;
     const folded = depth > 1 && isFolded(id) ? depth : 0;
-    const children = (folded ? merge(callbacks(node)) : node.children)
+    const children = (folded ? merge(shownBeneath(node)) : node.children)
       .filter((child) => child.bytes > 0)
       .sort((a, b) => b.bytes - a.bytes)
       .map((child) => box(child, ids(id, child), isLibrary));
-    return { id, frame, folded, bytes, blocks, children };
+    return { id, frame, native, folded, bytes, blocks, children };
   };
   return box(root, "root", false);
 }
@@ -42,12 +46,18 @@ export function libraryName(file: string): string {
 }
 
 function libraryDepth(node: FlameNode): number {
-  return node.frame?.isUser ? 0 : 1 + node.children.reduce((most, child) => Math.max(most, libraryDepth(child)), 0);
+  return isNeverFolded(node) ? 0 : 1 + node.children.reduce((most, child) => Math.max(most, libraryDepth(child)), 0);
 }
 
-/** The user's frames that a library calls back. */
-function callbacks(node: FlameNode): FlameNode[] {
-  return node.children.flatMap((child) => (child.frame?.isUser ? child : callbacks(child)));
+/** The user's frames that a library calls back, and the native ones that allocate. */
+function isNeverFolded(node: FlameNode): boolean {
+  const endsWithin = ({ children }: FlameNode, depth: number): boolean =>
+    depth > 0 && children.every((child) => endsWithin(child, depth - 1));
+  return node.native ? endsWithin(node, NATIVE_FRAMES_SHOWN) : node.frame?.isUser === true;
+}
+
+function shownBeneath(node: FlameNode): FlameNode[] {
+  return node.children.flatMap((child) => (isNeverFolded(child) ? child : shownBeneath(child)));
 }
 
 /** Calls that differed only in the frames now folded away become one. */
@@ -59,7 +69,7 @@ function merge(nodes: FlameNode[]): FlameNode[] {
       frameKey(node),
       twin
         ? {
-            frame: node.frame,
+            ...node,
             bytes: twin.bytes + node.bytes,
             blocks: twin.blocks + node.blocks,
             children: merge([...twin.children, ...node.children]),
