@@ -12,6 +12,7 @@ import { largestHoldersOf } from "./holders/largest";
 import type { Analysis } from "./model/charts";
 import type { Report, RunFacts } from "./model/report";
 import type { Run } from "./model/run";
+import { withNativeStacks } from "./native/origins";
 import { summariseCells, withCellRuns } from "./notebook/cells";
 import { isSuperseded } from "./notebook/edits";
 import { describePeaks, ledByEnding } from "./peak/overview";
@@ -51,7 +52,7 @@ function study(run: Run) {
   const processes = describeProcesses(run);
   const devices = describeDevices(run, growth.iterationsAt);
   const findings = withCompilations(
-    conclusions.map(({ finding }) => finding),
+    conclusions.map(({ finding, rises }) => withNativeStacks(finding, rises, run.stacks)),
     devices.compilations,
   );
   const { phases, spans } = describePhases(growth.stretches, findings, main);
