@@ -10,6 +10,7 @@ from ..devices.recording_parts import RecordingParts
 from ..engines.choice import choose_engine
 from ..engines.stack_table import StackTable
 from ..heap.subject import Subject
+from ..native.native_stacks import NativeStacks
 from ..peak.ending_watch import EndingWatch
 from ..phases.choice import choose_counters
 from ..phases.tracker import PhaseTracker
@@ -69,6 +70,8 @@ class Session:
         )
         self.ending = EndingWatch(self.files, self._stacks, recorder)
         self.growth = GrowthTracker(self.now())
+        sampler = self.engine.native_sampler
+        self._native = NativeStacks(sampler, self.growth, recorder, self.now) if sampler else None
         self._timer = TimerPacing(self.now(), pays_for_changes_only=self.engine.name == "tracer")
         self.inspector = Inspector(
             growth=self.growth,
@@ -204,6 +207,8 @@ class Session:
 
     def sample(self, moment: Moment, is_closing: bool) -> float:
         cost = self._sampler.take(moment, self.phases.ledger, is_closing)
+        if self._native:
+            self._native.after_snapshot()
         self._timer.taken(self.now(), cost, at_boundary=moment.at is not None)
         for listener in self.snapshot_listeners:
             listener()
@@ -240,6 +245,8 @@ class Session:
             self._give_up(error)
 
     def _poll(self) -> None:
+        if self._native:
+            self._native.poll(self.own_work.lock)
         with self.own_work.lock:
             self.phases.poll()
             self.counters.find_running_loops()
