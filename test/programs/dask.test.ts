@@ -21,6 +21,7 @@ function expectTheTasksLeak(report: Report, workers: number): void {
     heldBy: expect.stringContaining("converted"),
   });
   expect(finding?.pids).toHaveLength(workers);
+  expect(report.findings[1]).toMatchObject({ trend: "leak", memory: "native", userSite: { line: 8 } });
 }
 
 describe.skipIf(!python)("Dask", () => {

@@ -28,7 +28,7 @@ interface Job {
 // page of its own, since a debugger makes its strings with malloc.
 const mapPage = (size: number) =>
   `((long (*)(long, long, int, int, int, long)) mmap)(0, ${size}, 3, ${ANONYMOUS}, -1, 0)`;
-const addPendingCall = "((int (*)(void *, long)) Py_AddPendingCall)((void *) PyRun_SimpleString, $page)";
+const addPendingCall = "((int (*)(long, long)) Py_AddPendingCall)((long) (int (*)(long)) PyRun_SimpleString, $page)";
 
 function gdbScript({ pid, way, size }: Job): string[] {
   const writeCode = [`set $page = ${mapPage(size)}`, "restore code.py binary $page"];
@@ -76,9 +76,9 @@ function lldbScript({ pid, size }: Job): string[] {
   const run = "expression --language c++ --all-threads false --";
   return [
     `process attach --pid ${pid}`,
-    `${run} long $page = ${mapPage(size).replace("mmap", "(void *) mmap")}`,
+    `${run} long $page = ${mapPage(size)}`,
     "memory write --infile code.py $page",
-    `${run} int $result = ${addPendingCall.replace("Py_Add", "(void *) Py_Add")}`,
+    `${run} int $result = ${addPendingCall}`,
     "expression --format decimal -- $result",
     "expression --format unsigned -- $page",
     "process detach",
@@ -120,11 +120,14 @@ export function sendByDebugger(pid: number, code: string, way: Way, folder: stri
       const output = readFileSync(join(cwd, "output"), "utf8");
       const [, status, address = "0"] = result.exec(output) ?? [];
       if (status === "0") return resolve({ outcome: "sent", page: address === "0" ? null : { address, size } });
-      const detail = `${name}: ${output.trim().split("\n").findLast(isTelling)?.trim()}`;
+      const detail = `${name}: ${complaintIn(output)}`;
       // Python's queue of pending calls is full only if the main thread never looks at it.
       resolve({ outcome: child.killed || status ? "late" : DENIED.test(output) ? "denied" : "failed", detail });
     });
   });
 }
 
-const isTelling = (line: string) => !/^\[Inferior/.test(line);
+function complaintIn(output: string): string | undefined {
+  const lines = output.split("\n").filter((line) => /^[^\s[]/.test(line));
+  return lines.findLast((line) => line.startsWith("error:")) ?? lines.at(-1);
+}

@@ -1,5 +1,6 @@
 // Records a Python that is running already, and leaves it running. Nothing here analyses.
 import { tmpdir } from "node:os";
+import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../core/user-error";
 import type { AttachRequest } from "../../protocol/attach";
 import { BLOCKED, deliver, describeFailure, WAKE_SECONDS } from "../attaching/delivery";
@@ -13,6 +14,8 @@ import type { Recording } from "./record";
 export { listPythonProcesses, type PythonProcess } from "../attaching/target";
 
 const WORKERS_AT_ONCE = 4;
+/** The time that was asked for begins once the workers record, or have had this long to. */
+const WORKERS_START_MS = 3000;
 const UNMAP_LIMITS = { answerMs: 10_000 };
 const BEGAN_LATE =
   "Leakline attached to the running program. Memory from before then has no line, and shows only among the largest holders.";
@@ -69,7 +72,7 @@ export async function attach(request: AttachRequest, options: AttachOptions): Pr
   };
   const timeUp = new AbortController();
   const supervision = superviseVisit(visit, pid, { signal: timeUp.signal, beforeEnd, onNotice: options.onNotice });
-  if (seconds !== undefined) void workers.sent.then(() => setTimeout(() => timeUp.abort(), seconds * 1000).unref());
+  if (seconds !== undefined) void workers.settled.then(() => setTimeout(() => timeUp.abort(), seconds * 1000).unref());
   return { ...supervision, pid, process, runFile: visit.runFile, control: visit.control };
 }
 
@@ -125,5 +128,7 @@ function enterWorkers(entrance: Entrance, mainPid: number, pids: number[], signa
   }
 
   const sent = Promise.all(Array.from({ length: WORKERS_AT_ONCE }, sendInTurn));
-  return { sent, answered: sent.then(() => Promise.allSettled(answers)) };
+  const answered = sent.then(() => Promise.allSettled(answers));
+  const settled = sent.then(() => Promise.race([answered, sleep(WORKERS_START_MS, null, { ref: false })]));
+  return { settled, answered };
 }
