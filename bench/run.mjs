@@ -74,13 +74,14 @@ async function timeWorkload(python, workload) {
 }
 
 async function speed(python) {
-  const columns = [];
-  for (const workload of options.workloads) columns.push(await timeWorkload(python, workload));
+  const tools = ["plain", ...options.tools];
+  const rows = [];
+  for (const workload of options.workloads) rows.push([workload, ...tools.map(await timeWorkload(python, workload))]);
   printTable(
     `Wall time of the whole command against plain Python: the best of ${options.rounds}, or one run where it is ` +
       `over ${SLOW_RATIO}×. "Over" marks a run stopped at ${options.cap} s.`,
-    ["", ...options.workloads],
-    ["plain", ...options.tools].map((tool) => [TOOLS[tool].title, ...columns.map((cell) => cell(tool))]),
+    ["", ...tools.map((tool) => TOOLS[tool].title)],
+    rows,
   );
 }
 

@@ -32,7 +32,7 @@ export const TOOLS = {
 
 /** A virtual environment of `base` with the current releases from PyPI, and a line that names them. */
 export function prepareEnvironment(base) {
-  const packages = ["memray", "scalene", "numpy", "psutil"];
+  const packages = ["memray", "scalene", "numpy", "psutil", "pytest", "toolz"];
   const output = (file, ...args) => execFileSync(file, args, { encoding: "utf8", stdio: ["ignore", "pipe", 2] }).trim();
   const identity = output(base, "-c", "import sys; print(sys.base_prefix, sys.version)");
   const folder = environmentFolder(`bench-${createHash("sha256").update(identity).digest("hex").slice(0, 8)}`);

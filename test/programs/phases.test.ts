@@ -56,8 +56,8 @@ const MARKED = source.flatMap((text, at) => {
   return kind ? [{ line: at + 1, kind, count: Number(count), ...(ends && { hasEnded: true }) }] : [];
 });
 
-function totalsOf(phases: Counted[], marked = MARKED) {
-  return marked.map(({ line, kind }) => {
+function totalsOf(phases: Counted[]) {
+  return MARKED.map(({ line, kind }) => {
     const own = phases.filter((phase) => phase.line === line && phase.kind === kind);
     const count = own.reduce((sum, phase) => sum + phase.count, 0);
     return { line, kind, count, hasEnded: own.some(({ ends }) => ends > 0) };
@@ -147,10 +147,23 @@ main()
 it.skipIf(!pythonOf("py313"))("counts in Python where the tracer's library is missing", async () => {
   const dist = scratch();
   for (const part of ["cli.js", "helper"]) cpSync(join(ROOT, "dist", part), join(dist, part), { recursive: true });
-  const { phases } = await record(pythonOf("py313") as string, [SHAPES], { cli: join(dist, "cli.js") });
-  // These do not see calls from native code, and under tracemalloc a brief entry's end is not worth a snapshot.
-  const marked = MARKED.filter(({ line }) => line !== lineOf("def mapped")).map(({ hasEnded, ...rest }) => rest);
-  expect(totalsOf(phases, marked)).toMatchObject(marked);
+  const cwd = scratch({
+    "site-packages/lib.py": "def drive(callback):\n    for n in range(40):\n        callback()\n",
+    "main.py": `import sys, time
+sys.path.append("site-packages")
+import lib
+def on_step():
+    time.sleep(0.02)
+lib.drive(on_step)
+for n in range(60):
+    on_step()
+`,
+  });
+  const { phases } = await record(pythonOf("py313") as string, ["main.py"], { cwd, cli: join(dist, "cli.js") });
+  expect(phases).toMatchObject([
+    { kind: "calls", line: 4, count: 40 },
+    { kind: "loop", line: 7, count: 60 },
+  ]);
 });
 
 it("says so when --step names nothing that runs", async () => {

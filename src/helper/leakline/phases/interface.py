@@ -29,6 +29,8 @@ class Counters:
     #: By index: `count`, `alarm`, `rank`, `offset`, `is_retired` and `counts_all_calls`.
     table: Any = ()
     lowest_rank, rings_at_each_boundary = RANK_SPARE, False
+    #: At this many a second of processor time, counting takes some 2% of it; before 3.12, up to half.
+    hot_rate = 400_000
     if sys.version_info >= (3, 12):
         monitoring = Monitoring()
 

@@ -13,9 +13,7 @@ if TYPE_CHECKING:
     from .interface import Counters
     from .phase import Moment, Phase
 
-#: At this many a second of processor time, counting takes some 2% of it; before 3.12, up to half.
-_HOT_RATE = 400_000
-#: Enough to measure that rate by a coarse clock.
+#: Enough to measure a rate by a coarse clock.
 _FEWEST_HOT_ITERATIONS = 5_000
 
 
@@ -59,7 +57,7 @@ class Ledger:
                 unknown.append(index)
                 continue
             moved[phase] = None
-            is_hot = recent[index] >= max(_FEWEST_HOT_ITERATIONS, _HOT_RATE * seconds)
+            is_hot = recent[index] >= max(_FEWEST_HOT_ITERATIONS, self._counters.hot_rate * seconds)
             if is_hot and not phase.is_chosen and any(outer.has_repeated for outer in phase.within):
                 self._retire(phase)
         return list(moved), unknown

@@ -31,6 +31,9 @@ class _Counter:
 
 
 class PythonCounters(Counters):
+    # A callback alone takes longer than a turn of a loop that is hot for the C counters.
+    hot_rate = 10_000
+
     def __init__(self, is_user: Callable[[str], bool], named_files: tuple[str, ...]) -> None:
         super().__init__()
         self._is_user, self._named_files = is_user, named_files
