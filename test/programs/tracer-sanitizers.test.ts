@@ -5,12 +5,14 @@ import { basename, join } from "node:path";
 import { afterAll, beforeAll, describe, expect, it } from "vitest";
 import { tracerSources } from "../../scripts/build-tracer.mjs";
 import { execute, ROOT } from "../support/cli";
-import { pythonOf } from "../support/environments";
+import { defaultPython, pythonOf } from "../support/environments";
+import { buildLeaky } from "./native/build";
 import { runScenario } from "./tracer/scenarios.mjs";
 import { ADDRESS_SANITIZER } from "./tracer/tools";
 
 const PYTHON = "python_scenarios.py";
 const NATIVE = "native_scenarios.py";
+const SAMPLING = "sampling_scenarios.py";
 const BOTH = "-fsanitize=address,undefined";
 /** These hooks run while AddressSanitizer starts, before it can check anything. */
 const EARLY = ["native_hooks.c", "loader_gate.c"];
@@ -52,6 +54,7 @@ describe.runIf(ADDRESS_SANITIZER)("under sanitizers", () => {
     );
     await gcc(BOTH, test, "core.o", "loader_gate.o", "-ldl", "-o", "tables");
     await gcc("-fsanitize=thread", test, core, ...among("loader_gate.c"), "-ldl", "-o", "racing-tables");
+    await buildLeaky(folder, defaultPython);
   });
   afterAll(() => rmSync(folder, { recursive: true, force: true }));
 
@@ -82,12 +85,15 @@ describe.runIf(ADDRESS_SANITIZER)("under sanitizers", () => {
       ["mappings", NATIVE, []],
       ["threads_without_the_gil", NATIVE, []],
       ["exit_beside_busy_threads", NATIVE, []],
+      ["object_among_temporaries", SAMPLING, []],
+      ["fork_beside_sampling_threads", SAMPLING, []],
     ])("%s", (scenario, file, args) => {
       const env = {
         LD_PRELOAD: `${join(folder, "tracer.so")}:${ADDRESS_SANITIZER}`,
         ASAN_OPTIONS: "detect_leaks=0:verify_asan_link_order=0:malloc_context_size=0",
         // With every object from malloc, reading a dead frame or code object is an error.
         PYTHONMALLOC: "malloc",
+        PYTHONPATH: folder,
       };
       return runScenario({ command: [python], dist: join(ROOT, "dist"), env }, file, scenario, ...args);
     });

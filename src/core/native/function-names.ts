@@ -1,4 +1,4 @@
-const OPERATOR = /^operator(?:\(\)|\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?)/;
+const OPERATOR = /^operator(?:\(\)|(?: new| delete)?\[\]|<=>|<<=?|>>=?|->\*?|[<>]=?)/;
 const [OPENING, CLOSING] = ["<([{", ">)]}"];
 
 /** A demangled name without its return type, template arguments and parameters. */
@@ -6,7 +6,7 @@ export function shortFunctionName(name: string): string {
   const text = name.replaceAll("(anonymous namespace)::", "");
   let [short, depth, group] = ["", 0, ""];
   for (let at = 0; at < text.length; at++) {
-    const operator = text[at] === "o" && OPERATOR.exec(text.slice(at, at + 12))?.[0];
+    const operator = text[at] === "o" && OPERATOR.exec(text.slice(at, at + 17))?.[0];
     const part = operator || (text.startsWith("->", at) ? "->" : (text[at] as string));
     at += part.length - 1;
     if (OPENING.includes(part)) depth++;
@@ -19,5 +19,5 @@ export function shortFunctionName(name: string): string {
     group = "";
   }
   const unqualified = short.replace(/ (const|volatile|&&?)(?=$| |::)/g, "").replaceAll("::::", "::");
-  return /(\S*operator\b.*|\S+)\s*$/.exec(unqualified)?.[1]?.replace(/::$/, "") ?? name;
+  return /(\S*operator\b.*|\S+)\s*$/.exec(unqualified)?.[1]?.replace(/::$| +$/, "") ?? name;
 }

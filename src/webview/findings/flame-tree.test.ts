@@ -40,3 +40,14 @@ it.each([
 ])("names the library of %s", (file, name) => {
   expect(libraryName(file)).toBe(name);
 });
+
+it("keeps the innermost native frames in sight beneath a fold", () => {
+  const native = (name: string, ...children: FlameNode[]): FlameNode => ({
+    ...node(name, 9, ...children),
+    native: { library: "a.so", function: name, offset: 1, package: null },
+  });
+  const calls = native("n1", native("n2", native("n3", native("n4"))));
+  expect(outline(flameBoxes(node("MAIN", 9, node("load", 9, calls)), () => true))).toBe(
+    "MAIN=9(load×2=9(n2=9(n3=9(n4=9))))",
+  );
+});

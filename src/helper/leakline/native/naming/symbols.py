@@ -19,16 +19,22 @@ _FUNCTION = 2
 def functions_at(path: str, fingerprint: int, offsets: Iterable[int]) -> dict[int, str] | None:
     """The mangled name for each offset that lies inside a function. None if this is not the file that was loaded."""
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
-        with open(descriptor, "rb") as file, mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
+        with open(path, "rb", opener=_open_at_once) as file, mmap.mmap(
+            file.fileno(), 0, access=mmap.ACCESS_READ
+        ) as content:
             if content[: len(_MAGIC)] != _MAGIC or _fingerprint(content) != fingerprint:
                 return None
             names: dict[int, list[str]] = {}
             for offset, name in _symbols_around(content, sorted(offsets)):
                 names.setdefault(offset, []).append(name)
-    except (OSError, ValueError, IndexError, struct.error):
+    except (OSError, ValueError, IndexError, OverflowError, struct.error):
         return None
     return {offset: min(aliases, key=_obscurity) for offset, aliases in names.items()}
+
+
+def _open_at_once(path: str, flags: int) -> int:
+    """A named pipe in the library's place would wait for a writer."""
+    return os.open(path, flags | os.O_NONBLOCK)
 
 
 def _fingerprint(content: mmap.mmap) -> int:
