@@ -105,7 +105,7 @@ class Schedule {
   private readonly functions: Map<string, SourceFunction>;
   /** For each function that leads to the phase, the first line that does. */
   private readonly entryLines = new Map<string, number>();
-  /** The functions that were seen to run inside the phase, or in turn with it. */
+  /** The functions that were seen to run inside the phase. */
   private readonly inside = new Set<string>();
 
   constructor(
@@ -120,7 +120,6 @@ class Schedule {
       for (const frame of inside) this.inside.add(functionOf(frame));
       for (const frame of frames) this.addEntry(frame);
     }
-    for (const calls of suspect.calledBeside ?? []) this.inside.add(functionOf(calls));
     if (suspect.phase) this.addEntry(suspect.phase);
   }
 
@@ -144,7 +143,8 @@ class Schedule {
   timingsOf(place: Place, seen = new Set<string>()): Set<Timing> {
     const key = functionOf(place);
     const entryLine = this.entryLines.get(key);
-    if (this.isInPhase(place)) return new Set(["during"]);
+    const isBeside = this.suspect.calledBeside?.some((calls) => functionOf(calls) === key);
+    if (isBeside || this.isInPhase(place)) return new Set(["during"]);
     if (entryLine !== undefined) return new Set([place.line > entryLine ? "after" : "before"]);
     if (place.function === "<module>") return new Set(["after"]);
     if (seen.has(key)) return new Set();

@@ -30,6 +30,8 @@ class Step:
         self.object = obj
         self.owner = owner
         self.repeats = 1
+        #: Where it repeats, the steps of one round.
+        self.round: list[Step] = []
 
 
 class Path:
@@ -172,7 +174,7 @@ def _collapse(steps: list[Step]) -> list[Step]:
             if repeats >= _FEWEST_REPEATS:
                 length = repeats * period
                 step = Step(Link("".join(pattern) + "…", is_entry=True), steps[at + length - 1].object)
-                step.repeats = repeats
+                step.repeats, step.round = repeats, steps[at : at + period]
                 break
         collapsed.append(step)
         at += length

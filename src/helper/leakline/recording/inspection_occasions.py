@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from sys import getallocatedblocks
 from time import monotonic, process_time
 
 from ..constants import FEWEST_STEPS
 from ..heap.budget import room_left
 from ..system.clocks import thread_time
 from ..system.resident import Residue
-from .inspection_pacing import BUSY_ENOUGH, LARGE_HEAP, NEW_GROWTH_OUTSIDE_LOOPS, InspectionPacing, PeakWatch, is_idle
+from ..system.run_queue import seconds_queued
+from .inspection_pacing import LARGE_HEAP, NEW_GROWTH_OUTSIDE_LOOPS, InspectionPacing, PeakWatch, is_idle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -43,7 +45,11 @@ class Inspector:
         self._record, self._note = record, note
         self._pacing = InspectionPacing(now(), is_worker)
         self._peaks = PeakWatch()
-        self._clocks = monotonic(), process_time()
+        self._clocks = monotonic(), process_time() + seconds_queued()
+        #: The program's time in the queue for a core leaves out what it had before the recording, and during walks.
+        self._queued_elsewhere = seconds_queued()
+        #: The processor time that a busy program must have had before it is walked unasked.
+        self._price = 0.0
         #: What walks have added to resident memory.
         self.residue = Residue()
 
@@ -88,21 +94,28 @@ class Inspector:
             is_due = self._occasion() == "peak"
             self._peaks.listed(self._growth.live_bytes)
         else:
-            needed = self._pacing.growth_for_timer_walk(now, is_in_loop, self._has_been_idle(), room_left())
-            is_due = self._growth_if_above(needed) > 0 or (not is_in_loop and self._has_new_growth())
+            self._price = self._pacing.work_that_pays_for_one(getallocatedblocks())
+            is_paid_for, queued = process_time() >= self._price, seconds_queued() - self._queued_elsewhere
+            needed = self._pacing.growth_for_timer_walk(
+                now, queued, is_in_loop, self._has_been_idle(), is_paid_for, room_left()
+            )
+            is_due = self._growth_if_above(needed) > 0 or (is_paid_for and not is_in_loop and self._has_new_growth())
             self._pacing.put_off_timer_walk(now)
         if is_due:
             seconds = self._pacing.begin_timer_walk(now)
             self._subject().snapshot()
-            if not self._walk(self._occasion(), seconds, on_timer=True):
-                self._pacing.timer_walk_fell_short(seconds)
+            started = thread_time()
+            is_whole = self._walk(self._occasion(), seconds, on_timer=True)
+            self._pacing.end_timer_walk(thread_time() - started, is_whole)
 
     def _has_lasting_peak(self, now: float) -> bool:
-        return self._peaks.has_lasting_peak(self._growth.live_bytes, self._growth.highest_bytes, now, process_time())
+        live, highest = self._growth.live_bytes, self._growth.highest_bytes
+        queued = seconds_queued() if live >= LARGE_HEAP / 2 else 0.0
+        return self._peaks.has_lasting_peak(live, highest, now, process_time(), queued, self._price)
 
     def _has_been_idle(self) -> bool:
         """Since the last time of asking."""
-        (then, used), self._clocks = self._clocks, (monotonic(), process_time())
+        (then, used), self._clocks = self._clocks, (monotonic(), process_time() + seconds_queued())
         return is_idle(self._clocks[1] - used, self._clocks[0] - then)
 
     def _growth_if_above(self, size: float, since: float = _EVER) -> int:
@@ -116,7 +129,7 @@ class Inspector:
         return self._growth.unseen_bytes(self._subject().is_import, since)
 
     def _has_new_growth(self) -> bool:
-        return process_time() >= BUSY_ENOUGH and self._unseen_growth() >= NEW_GROWTH_OUTSIDE_LOOPS
+        return self._unseen_growth() >= NEW_GROWTH_OUTSIDE_LOOPS
 
     def _occasion(self) -> Occasion:
         growth, is_import = self._growth, self._subject().is_import
@@ -134,7 +147,7 @@ class Inspector:
             if occasion in ("demand", "memory-error"):
                 self._note("Too little memory was left to inspect the heap.")
             return False
-        started = thread_time()
+        started, queued = thread_time(), seconds_queued()
         try:
             suspects = self._growth.suspects_to_explain(subject.is_import)
             with self.residue:
@@ -146,6 +159,7 @@ class Inspector:
             self._note(f"The heap could not be inspected ({type(error).__name__}), so holders may be missing.")
             return False
         self._record(inspection)
+        self._queued_elsewhere += seconds_queued() - queued
         self._peaks.walked(thread_time() - started)
         if occasion != "growth":
             self._peaks.listed(self._growth.live_bytes)

@@ -9,8 +9,8 @@ _MOST_STAGES = 8
 _SLIGHT_GROWTH, _NOTABLE_GROWTH, _LARGE_GROWTH = 512, 32 << 10, 4 << 20
 #: A library's calls are seen to be over only when what they filled may be gone, so this much is walked for at once.
 NEW_GROWTH_OUTSIDE_LOOPS = 16 << 20
-#: But not before the program has had this much processor time, beside which a walk is cheap.
-BUSY_ENOUGH = 3.0
+#: About what a walk takes for each of the heap's blocks.
+_SECONDS_A_BLOCK = 2.5e-6
 #: Whatever room seems to be left: a batch system may enforce a limit that the process cannot read.
 _ALARMING_GROWTH = 1 << 30
 _ALARMING_SHARE_OF_ROOM = 1 / 8
@@ -22,13 +22,13 @@ LARGE_HEAP = 64 << 20
 _NEAR_PEAK = 0.9
 #: The processor time through which a peak must last, or else the time for which the program must be idle at it.
 _LASTING_BUSY, _LASTING_IDLE = 2.0, 0.5
-#: Both grow by this many times what each walk takes, which bounds the walks' share of the run.
+#: A busy program works this many times as long as an unasked walk takes, which bounds the walks' share of the run.
 _PATIENCE = 10
 
 
-def is_idle(processor_seconds: float, seconds: float) -> bool:
-    """A process that mostly waits loses nothing by a walk."""
-    return processor_seconds < _IDLE_SHARE * seconds
+def is_idle(wanted_seconds: float, seconds: float) -> bool:
+    """A process that mostly waits loses nothing by a walk. It wants a core while it runs or queues for one."""
+    return wanted_seconds < _IDLE_SHARE * seconds
 
 
 class InspectionPacing:
@@ -42,7 +42,7 @@ class InspectionPacing:
         self._largest_growth = 0
         # A worker is often killed with no warning, and soon.
         self._timer_age = 0.5 if is_worker else 1.0
-        self._routine_age = 0.0
+        self._routine_age = self._timer_spent = 0.0
         self._timer_seconds = _SHORTEST_TIMER_WALK if is_worker else 2 * _SHORTEST_TIMER_WALK
         #: A walk un-shares a forked worker's pages, and workers are many, so theirs needs a better reason.
         self.smallest_growth = _NOTABLE_GROWTH if is_worker else _SLIGHT_GROWTH
@@ -67,13 +67,20 @@ class InspectionPacing:
     def timer_is_due(self, now: float) -> bool:
         return now - self._started >= self._timer_age
 
-    def growth_for_timer_walk(self, now: float, is_in_loop: bool, was_idle: bool, room: int | None) -> float:
+    def work_that_pays_for_one(self, blocks: int) -> float:
+        """The processor time beside which the walks on the timer, with one more, are cheap."""
+        return _PATIENCE * (self._timer_spent + min(self._timer_seconds, _SECONDS_A_BLOCK * blocks))
+
+    def growth_for_timer_walk(
+        self, now: float, queued: float, is_in_loop: bool, was_idle: bool, is_paid_for: bool, room: int | None
+    ) -> float:
         """The unexplained growth that calls for one. `room` is the memory that the process may still take, if known."""
         age = now - self._started
         if age < self._routine_age:
             return float("inf")
         # A busy main process usually gets to its loop's end, unless it is a service or is running out of memory.
-        if self._is_worker or age >= (_AGE_IF_IDLE if was_idle else _AGE_IF_BUSY)[is_in_loop]:
+        is_old = age - queued >= (_AGE_IF_IDLE if was_idle else _AGE_IF_BUSY)[is_in_loop]
+        if self._is_worker or (is_old and (was_idle or is_paid_for)):
             return _NOTABLE_GROWTH
         alarming = _ALARMING_GROWTH if room is None else min(_ALARMING_GROWTH, room * _ALARMING_SHARE_OF_ROOM)
         return max(_NOTABLE_GROWTH, alarming)
@@ -88,10 +95,12 @@ class InspectionPacing:
         self._routine_age = min(2 * age, age + 6 * 3600)
         return self._timer_seconds
 
-    def timer_walk_fell_short(self, seconds: float) -> None:
-        """The next waits until the program's age pays for a longer one."""
-        self._timer_seconds = min(_LONGEST_TIMER_WALK, 4 * seconds)
-        self._timer_age = max(self._timer_age, 8 * self._timer_seconds)
+    def end_timer_walk(self, cost: float, is_whole: bool) -> None:
+        """After one that fell short, the next waits until the program's age pays for a longer one."""
+        self._timer_spent += cost
+        if not is_whole:
+            self._timer_seconds = min(_LONGEST_TIMER_WALK, 4 * self._timer_seconds)
+            self._timer_age = max(self._timer_age, 8 * self._timer_seconds)
 
 
 class PeakWatch:
@@ -100,15 +109,15 @@ class PeakWatch:
     def __init__(self) -> None:
         self._listed_at = 0
         self._level = 0
-        self._since = self._busy_since = self._extra = 0.0
+        self._since = self._busy_since = self._queued_since = self._extra = 0.0
 
-    def has_lasting_peak(self, live: int, highest: int, now: float, busy: float) -> bool:
-        """`busy` is the processor time so far."""
+    def has_lasting_peak(self, live: int, highest: int, now: float, busy: float, queued: float, price: float) -> bool:
+        """`busy` and `queued` are the times on a core and waiting for one so far. A busy program must reach `price`."""
         if not _NEAR_PEAK * self._level <= live <= self._level / _NEAR_PEAK:
-            self._level, self._since, self._busy_since = live, now, busy
+            self._level, self._since, self._busy_since, self._queued_since = live, now, busy, queued
         lasted, worked = now - self._since, busy - self._busy_since
-        has_lasted = worked >= _LASTING_BUSY + self._extra or (
-            is_idle(worked, lasted) and lasted >= _LASTING_IDLE + self._extra
+        has_lasted = (worked >= _LASTING_BUSY + self._extra and busy >= price) or (
+            is_idle(worked + queued - self._queued_since, lasted) and lasted >= _LASTING_IDLE + self._extra
         )
         return has_lasted and live >= max(LARGE_HEAP, 1.5 * self._listed_at, highest / 2)
 

@@ -5,8 +5,8 @@ from leakline.recording.inspection_pacing import InspectionPacing, PeakWatch
 MIB = 1 << 20
 
 
-def timer_needs(age, is_in_loop=True, is_idle=False, room=None, is_worker=False):
-    return InspectionPacing(0.0, is_worker).growth_for_timer_walk(age, is_in_loop, is_idle, room)
+def timer_needs(age, is_in_loop=True, is_idle=False, room=None, is_worker=False, queued=0.0, is_paid_for=True):
+    return InspectionPacing(0.0, is_worker).growth_for_timer_walk(age, queued, is_in_loop, is_idle, is_paid_for, room)
 
 
 @pytest.mark.parametrize(
@@ -43,7 +43,7 @@ def test_a_peak_counts_once_it_has_lasted_and_again_when_it_is_far_higher():
     watch = PeakWatch()
 
     def lasts(*sizes, start):
-        return [watch.has_lasting_peak(size * MIB, size * MIB, now, now) for now, size in enumerate(sizes, start)]
+        return [watch.has_lasting_peak(size * MIB, size * MIB, now, now, 0, 0) for now, size in enumerate(sizes, start)]
 
     assert lasts(100, 200, 205, 205, start=0) == [False, False, False, True]
     watch.listed(205 * MIB)
@@ -51,8 +51,27 @@ def test_a_peak_counts_once_it_has_lasted_and_again_when_it_is_far_higher():
     assert any(lasts(400, 400, 400, start=20))
 
 
-@pytest.mark.parametrize(("busy", "lasts"), [(0.0, True), (0.5, False)])
-def test_an_idle_program_need_not_stay_as_long_at_its_peak(busy, lasts):
+@pytest.mark.parametrize(("busy", "queued", "lasts"), [(0.0, 0.0, True), (0.5, 0.0, False), (0.1, 0.9, False)])
+def test_an_idle_program_need_not_stay_as_long_at_its_peak(busy, queued, lasts):
     watch = PeakWatch()
-    watch.has_lasting_peak(100 * MIB, 100 * MIB, 0.0, 0.0)
-    assert watch.has_lasting_peak(100 * MIB, 100 * MIB, 1.0, busy) == lasts
+    watch.has_lasting_peak(100 * MIB, 100 * MIB, 0.0, 0.0, 0.0, 0.0)
+    assert watch.has_lasting_peak(100 * MIB, 100 * MIB, 1.0, busy, queued, 0.0) == lasts
+
+
+def test_time_in_the_queue_for_a_core_does_not_age_a_program():
+    assert timer_needs(61.0) < MIB < timer_needs(61.0, queued=50.0)
+
+
+def test_each_walk_on_the_timer_has_to_be_paid_for_before_the_next():
+    pacing = InspectionPacing(0.0, is_worker=False)
+    pacing.end_timer_walk(2.0, is_whole=True)
+    assert pacing.work_that_pays_for_one(0) == 20
+    assert timer_needs(61.0, is_idle=True, is_paid_for=False) < MIB < timer_needs(61.0, is_paid_for=False)
+
+
+def test_a_busy_program_pays_for_the_walk_of_a_larger_heap_with_more_work():
+    pacing, watch = InspectionPacing(0.0, is_worker=False), PeakWatch()
+    small, large = pacing.work_that_pays_for_one(50_000), pacing.work_that_pays_for_one(5_000_000)
+    watch.has_lasting_peak(100 * MIB, 100 * MIB, 0.0, 0.0, 0.0, 0.0)
+    at_three_seconds = [watch.has_lasting_peak(100 * MIB, 100 * MIB, 3.0, 3.0, 0.0, price) for price in (small, large)]
+    assert at_three_seconds == [True, False]

@@ -81,7 +81,9 @@ class Evidence:
                     "bytearray",
                 )
                 is_buffer = has_entries and (is_owner or not any(hop.is_entry for hop in hops))
-                self.routes.append((fields, hops + [Hop(is_entry=True)] * is_buffer))
+                # Code that follows one round of a chain follows them all.
+                route = [each for step, hop in zip(steps, hops) for each in [*map(_hop_of, step.round)] or [hop]]
+                self.routes.append((fields, route + [Hop(is_entry=True)] * is_buffer))
         return self._path_ids[key]
 
     def _add_variables(self, step: Step, fields: InspectionPathsSteps, hop: Hop) -> None:
