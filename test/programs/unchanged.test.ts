@@ -106,6 +106,9 @@ work(lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (3, limits[1]) if 10 < l
 print(os.getcwd())`,
 };
 
+/** The launcher prints it if it happens to look while the program has none. */
+const NO_DESCRIPTOR_NOTICE = /^leakline: The recording cannot be written: the process has too many files open.*\n/;
+
 describe.each(["py38", "py313"])("on %s, each engine leaves alone", (name) => {
   const python = pythonOf(name);
 
@@ -118,7 +121,8 @@ describe.each(["py38", "py313"])("on %s, each engine leaves alone", (name) => {
 
     for (const engine of ["tracer", "tracemalloc"]) {
       const flags = ["--quiet", "--python", python, "--engine", engine, "--out", `${engine}.leakline`];
-      expect(await leakline(["run", ...flags, ...program], { cwd, stdin: "typed\n" })).toEqual(plain);
+      const recorded = await leakline(["run", ...flags, ...program], { cwd, stdin: "typed\n" });
+      expect({ ...recorded, stderr: recorded.stderr.replace(NO_DESCRIPTOR_NOTICE, "") }).toEqual(plain);
       const { complete, notes } = await reportOf(join(cwd, `${engine}.leakline`));
       expect({ complete, notes: notes.filter((note) => /damaged|ended early/.test(note)) }).toEqual({
         complete: true,
