@@ -67,8 +67,9 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches, 
   const sites = sumBySite(rises.flatMap((each) => sitesOf(each, run.stacks)));
   const stack = sites[0]?.stack ?? [];
   const aftermath = aftermathOf(run, rise, stretches.get(stretch.process) ?? []);
-  const isLibrarysJob =
-    !stretch.phase && stretch.hasEnded && endedByItself(run) && !runsUsersCode(stack) && cause.phases.length === 0;
+  // A comprehension among a call's arguments shares its line, and is no loop around it.
+  const isInLoop = cause.phases.some((key) => key.startsWith("loop"));
+  const isLibrarysJob = !stretch.phase && stretch.hasEnded && endedByItself(run) && !runsUsersCode(stack) && !isInLoop;
   const reason = reasonFor({ rise, evidence, gained, isLibrarysJob, ...aftermath });
   const trend = TREND_OF_REASON[reason];
   const isSuspect = trend === "leak" || trend === "undecided";

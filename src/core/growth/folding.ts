@@ -1,6 +1,7 @@
 // One cause, one finding: a dict that keeps a key and a value made on three lines is one leak.
 import { groupBy } from "../group-by";
 import type { TypeGrowth } from "../model/holder";
+import { FEWEST_STEPS } from "../model/phase";
 import type { Finding } from "../model/report";
 import { siteKey } from "../model/stacks";
 import { sum } from "../statistics";
@@ -48,8 +49,7 @@ function belongsTo({ finding: part, holderKey, rises, isOver }: Conclusion, othe
   // Its holder has let go of its entries, so the lesser part of them that lives on has moved elsewhere.
   if (whole.trend === "released" && part.trend === "leak") return hasSameHolder && isOver;
   // A table grows too lumpily to judge alone, and what has no holder of its own is told by what grows beside it.
-  const isTable = hasSameHolder && part.reason === "step";
-  const isOpen = part.trend === "undecided" || part.reason === "slight" || isTable;
+  const isOpen = part.trend === "undecided" || part.reason === "slight" || (hasSameHolder && isResized(rises[0]));
   if (part.trend !== whole.trend && !(isOpen && (whole.trend === "leak" || whole.trend === "kept"))) return false;
   if (hasNoLine(part))
     return whole.reason !== "slight" && part.bytesPerSecond !== 0 && bringsAlong(whole, rises[0], part);
@@ -58,6 +58,21 @@ function belongsTo({ finding: part, holderKey, rises, isOver }: Conclusion, othe
   if (hasSameHolder) return part.memory === whole.memory || isTrifle || whole.holder?.kind === "native";
   const explainsMore = holderKey !== null && other.holderKey === null;
   return part.memory !== whole.memory && Boolean(isOnSameLine(part, whole)) && isTrifle && !explainsMore;
+}
+
+/** One block that has been replaced by a larger one again and again, and now has room to spare. */
+function isResized({ fit, blocks, series }: Rise): boolean {
+  return fit.shape === "level" && blocks < FEWEST_STEPS && new Set(series.bytes).size > FEWEST_STEPS;
+}
+
+/** It grows with its entries, so its rate is in proportion to theirs. */
+function atPaceOf(entries: Finding, table: Finding): Finding {
+  const scaled = (rate: number | null) => rate && (rate * table.bytes) / entries.bytes;
+  return {
+    ...table,
+    bytesPerIteration: scaled(entries.bytesPerIteration),
+    bytesPerSecond: scaled(entries.bytesPerSecond),
+  };
 }
 
 /** Whether growth that has no line is likely to be the doing of growth that has one. */
@@ -76,7 +91,10 @@ function fold(group: [Conclusion, ...Conclusion[]]): Conclusion {
   if (rest.length === 0) return lead;
   const [{ memory }] = group.map(({ finding }) => finding).sort(byLargest) as [Finding];
   const findings = group
-    .map(({ finding }) => (finding.memory === lead.finding.memory ? finding : bytesOnly(finding)))
+    .map(({ finding, rises }) =>
+      isResized(rises[0]) && lead.finding.bytes > 0 ? atPaceOf(lead.finding, finding) : finding,
+    )
+    .map((finding) => (finding.memory === lead.finding.memory ? finding : bytesOnly(finding)))
     .filter(({ phase }) => phase === lead.finding.phase);
   const others = findings.filter((finding) => !isOnSameLine(finding, lead.finding));
   const finding: Finding = {

@@ -3,6 +3,7 @@ import type { HolderEvidence } from "../holders/explain";
 import type { Reason } from "../model/reason";
 import { leftoverOf } from "../notebook/leftovers";
 import { type Aftermath, peakOf, type Rise, recentGain } from "./rises";
+import { largestFall } from "./shape";
 import { LARGE, MINOR, NOTABLE, SLIGHT } from "./sizes";
 import { isImported, lengthOf } from "./stretches";
 
@@ -55,6 +56,10 @@ function reasonByShape(facts: Facts): Reason {
   if (evidence.trend === "bounded") return "limited";
   if (rise.isReplacing) return "replacing";
   if (fit.shape === "steady") return reasonForSteady(facts);
+  // What nothing reads, and nothing takes away, need not come evenly.
+  const onlyGains = fit.shape === "uneven" && largestFall(rise.series.bytes) < MINOR * rise.bytes;
+  if (onlyGains && stretch.isLongEnough && evidence.isUsersContainer && isUseless(facts) && recentGain(rise) >= LARGE)
+    return "steady";
   if (facts.isOver) return !stretch.phase ? "levelled" : matters(rise.bytes, facts) ? "unexplained" : "slight";
   if (!matters(recentGain(rise), facts)) return recentGain(rise) < MINOR * rise.bytes ? "levelled" : "slight";
   return stretch.isLongEnough ? fit.shape : "too-few";
@@ -64,25 +69,26 @@ function reasonForSteady(facts: Facts): Reason {
   const { rise, evidence, isOver } = facts;
   const { stretch, fit, bytes } = rise;
   const orSlight = (reason: Reason) => (matters(bytes, facts) ? reason : "slight");
-  const isUseless = evidence.use === "unread" || evidence.use === "pinned";
   if (!stretch.isLongEnough)
-    return stretch.phase && bytes >= LARGE && (!isOver || isUseless) ? "steady" : orSlight("too-few");
+    return stretch.phase && bytes >= LARGE && (!isOver || isUseless(facts)) ? "steady" : orSlight("too-few");
   if (isOver) {
-    if (isUseless ? bytes >= SLIGHT : evidence.use === "library" && bytes >= LARGE) return "steady";
+    if (isUseless(facts) ? bytes >= SLIGHT : evidence.use === "library" && bytes >= LARGE) return "steady";
     return evidence.use === "looked-up" && stretch.entry !== null ? "levelled" : orSlight("unexplained");
   }
-  if (facts.isLibrarysJob && !isUseless) return orSlight("unexplained");
+  if (facts.isLibrarysJob && !isUseless(facts)) return orSlight("unexplained");
   if (evidence.use === "unclear" && stretch.hasEnded) return orSlight("unexplained");
   if (evidence.use === "read" && stretch.phase && stretch.phase.kind !== "calls") return orSlight("unfinished");
   if (isImported(stretch.process)) return "steady";
   // With no line of the user's, a little is a framework's own record of its latest jobs.
-  if (rise.cause.userSite === null && !isUseless) return matters(bytes, facts) ? "steady" : "slight";
+  if (rise.cause.userSite === null && !isUseless(facts)) return matters(bytes, facts) ? "steady" : "slight";
 
   const keepsBlocks = stretch.phase !== null && Math.round(fit.blockSlope) >= 1;
-  const isUsersContainer = evidence.isUsersContainer && (isUseless || keepsBlocks);
+  const isUsersContainer = evidence.isUsersContainer && (isUseless(facts) || keepsBlocks);
   if (bytes >= SLIGHT || isUsersContainer || (keepsBlocks && lengthOf(stretch) >= MANY_ITERATIONS)) return "steady";
   return keepsBlocks && !stretch.hasEnded ? "too-few" : "slight";
 }
+
+const isUseless = ({ evidence }: Facts) => evidence.use === "unread" || evidence.use === "pinned";
 
 /** A function's return frees what it gathered, but while it ran, that much was lost for nothing. */
 function isHeldInVain({ rise, evidence, isRepeated }: Facts): boolean {

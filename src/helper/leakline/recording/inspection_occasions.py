@@ -54,7 +54,7 @@ class Inspector:
         self.residue = Residue()
 
     def on_demand(self) -> None:
-        self._walk("demand", self._pacing.budget(self._now()))
+        self._walk("demand", self._budget())
 
     def between_cells(self) -> None:
         """Of all that a notebook holds, whenever that came. It is brief, since the next cell waits for it."""
@@ -63,7 +63,7 @@ class Inspector:
 
     def at_memory_error(self, frames: Sequence[FrameType] = ()) -> None:
         """`frames` are those that the error has already left, outermost first."""
-        self._walk("memory-error", self._pacing.budget(self._now()), frames=frames)
+        self._walk("memory-error", self._budget(), frames=frames)
 
     def at_start_of_entry(self) -> None:
         self._growth.restart_window(self._now())
@@ -75,11 +75,11 @@ class Inspector:
         since = self._now() - seconds
         growth = self._growth_if_above(self._pacing.smallest_growth, since)
         if growth and self._pacing.entry_deserves_one(seconds, growth, self._unseen_growth(since)):
-            self._walk(self._occasion(), self._pacing.budget(self._now()))
+            self._walk(self._occasion(), self._budget())
 
     def at_exit(self) -> None:
         if self._growth_if_above(self._pacing.smallest_growth):
-            self._walk(self._occasion(), self._pacing.budget(self._now()))
+            self._walk(self._occasion(), self._budget())
 
     def timer_is_due(self, now: float) -> bool:
         return self._has_lasting_peak(now) or self._pacing.timer_is_due(now)
@@ -95,7 +95,7 @@ class Inspector:
             self._peaks.listed(self._growth.live_bytes)
         else:
             self._price = self._pacing.work_that_pays_for_one(getallocatedblocks())
-            is_paid_for, queued = process_time() >= self._price, seconds_queued() - self._queued_elsewhere
+            is_paid_for, queued = process_time() >= self._price, self._queued()
             needed = self._pacing.growth_for_timer_walk(
                 now, queued, is_in_loop, self._has_been_idle(), is_paid_for, room_left()
             )
@@ -107,6 +107,12 @@ class Inspector:
             started = thread_time()
             is_whole = self._walk(self._occasion(), seconds, on_timer=True)
             self._pacing.end_timer_walk(thread_time() - started, is_whole)
+
+    def _queued(self) -> float:
+        return seconds_queued() - self._queued_elsewhere
+
+    def _budget(self) -> float:
+        return self._pacing.budget(self._now() - self._queued())
 
     def _has_lasting_peak(self, now: float) -> bool:
         live, highest = self._growth.live_bytes, self._growth.highest_bytes
