@@ -74,7 +74,9 @@ export function marksOf(report: Report, comparison: Comparison | null, placeEarl
       for (const [place, share] of sharesOf(finding)) {
         add(placeEarlier(place), { role: "fixed", finding, change, ...share });
       }
-    } else if (main && change.after?.trend !== "leak") add(placeEarlier(main), { role: "unproven", change });
+    } else if (main && change.after?.trend !== "leak" && !change.after?.expected) {
+      add(placeEarlier(main), { role: "unproven", change });
+    }
   }
   for (const compilations of report.compilations) {
     if (compilations.warning) add(compilations.site, { role: "compilation", compilations });
