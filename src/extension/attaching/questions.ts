@@ -60,8 +60,7 @@ export async function agreeOnAttachment(distFolder: string, wanted: AttachReques
     engine = "tracemalloc";
   }
   const ownPackages = wanted.ownPackages ?? setting("ownPackages", scope);
-  // With no pid in its label, a run can prove a fix that took a restart.
-  return { request: { ...wanted, workers, engine, ownPackages, label: process.name }, process };
+  return { request: { ...wanted, workers, engine, ownPackages }, process };
 }
 
 async function askAboutWorkers({ name, pid, workers }: PythonProcess): Promise<boolean> {
