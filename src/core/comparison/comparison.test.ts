@@ -61,7 +61,7 @@ describe("what became of a leak", () => {
     const fates = [{ trend: "undecided", bytesPerIteration: 1 }, { trend: "kept", expected: true }, { trend: "kept" }];
     expect(fates.flatMap((rest) => texts(reportWith([LEAK]), reportWith([{ ...LEAK, ...rest } as Finding])))).toEqual([
       "cannot tell: was +56 B / iteration, but the later run still grows there",
-      "cannot tell: was +56 B / iteration, but the later run still grows there, marked as expected",
+      "now marked as expected: was +56 B / iteration",
       "cannot tell: was +56 B / iteration, but the later run still grows there",
     ]);
   });

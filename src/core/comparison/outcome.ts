@@ -24,7 +24,9 @@ export function outcomeOf(report: Report, comparison?: Comparison | null): Outco
   if (verdict === "leak") return verdict;
   if (failureStatus(report) !== null) return "failed";
   if (verdict === "inconclusive") return verdict;
-  const fates = comparison?.changes.filter(({ doubt }) => doubt?.code !== "other-program") ?? [];
+  // Growth that the user has since marked as expected is neither a fix nor an open question.
+  const fates =
+    comparison?.changes.filter(({ doubt }) => doubt?.code !== "other-program" && doubt?.code !== "expected") ?? [];
   if (fates.some(({ change }) => change === "unknown")) return "unconfirmed";
   if (fates.some(({ change }) => change === "absent")) return "absent";
   return fates.length > 0 ? "fixed" : verdict;

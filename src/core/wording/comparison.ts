@@ -39,6 +39,7 @@ export function describeChange({ change, doubt, before, after }: Omit<FindingCha
   if (before?.trend !== "leak") return doubt ? `may be new: the earlier run ${describeDoubt(doubt)}` : "new";
   const was = `was ${formatRate(before)}`;
   if (!doubt) return `${change}: ${was}`;
+  if (doubt.code === "expected") return `now marked as expected: ${was}`;
   if (change === "absent") return `no leak with ${setUpOf(doubt)}: ${was}`;
   const lead = doubt.code === "other-measure" && after ? "still leaks" : "cannot tell";
   return `${lead}: ${was}, but the later run ${describeDoubt(doubt)}`;
@@ -73,6 +74,7 @@ function summariseLeaks(changes: FindingChange[], before: Report, after: Report)
   if (isAlike && before.leak && first.before?.trend === "leak") {
     const rate = formatRate(before.leak);
     if (first.change === "fixed") return `${leaks} fixed: was ${rate}.`;
+    if (first.doubt?.code === "expected") return `${leaks} now marked as expected: was ${rate}.`;
     if (first.doubt && first.change === "absent") {
       return `No leak with ${setUpOf(first.doubt)}; the earlier run leaked ${rate}. Rerun that one to confirm a fix.`;
     }

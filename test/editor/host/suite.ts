@@ -301,8 +301,7 @@ test("rates a handler per call, and takes it out of the verdict by the quick fix
   const fixes = await command<vscode.CodeAction[]>("vscode.executeCodeActionProvider", uri, range);
   await vscode.workspace.applyEdit(fixes.find(({ title }) => /is expected/.test(title))?.edit as vscode.WorkspaceEdit);
   await command("leakline.rerun");
-  assert.equal(currentReport().verdict, "no-leak");
-  assert.notEqual(currentHeadline().outcome, "fixed");
+  assert.equal(currentHeadline().outcome, "no-leak");
   await eventually(() => assert.match(annotations(uri)[line] ?? "", /MiB, expected/));
   assert.deepEqual(problems(uri), []);
 });
