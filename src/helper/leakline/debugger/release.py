@@ -5,7 +5,7 @@ from __future__ import annotations
 import sys
 from gc import collect
 
-from ..system.c_api import ctypes
+from ..system.free_pages import CAN_GIVE_BACK, give_back_free_pages
 from .job import describe_error
 from .memory import resident_bytes
 
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 def release(memory: Memory) -> dict[str, Any]:
     actions: dict[str, Action] = {
         "gc.collect()": collect,
-        "malloc_trim(0)": _malloc_trim(),
+        "malloc_trim(0)": give_back_free_pages if CAN_GIVE_BACK else "only glibc has it",
         "jax.clear_caches()": _clear_jax_caches(),
         "torch.cuda.empty_cache()": _empty_cuda_cache(),
     }
@@ -56,11 +56,6 @@ def _measure(memory: Memory) -> dict[str, int]:
         taken = sum(use.live if use.pool is None else use.pool for use in memory.devices.pools())
     memory.snapshot()
     return {"tracedBytes": memory.growth.live_bytes, "deviceBytes": taken}
-
-
-def _malloc_trim() -> Action:
-    trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if ctypes is not None and sys.platform == "linux" else None
-    return "only glibc has it" if trim is None else lambda: trim(ctypes.c_size_t(0))
 
 
 def _clear_jax_caches() -> Action:

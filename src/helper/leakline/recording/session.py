@@ -166,7 +166,10 @@ class Session:
         self.thread.stop()
         self.engine.stop()
         if self.config.is_guest:
+            from ..system.free_pages import give_back_free_pages
+
             self._drop_tables()
+            give_back_free_pages()
         while self.stop_listeners:
             self.stop_listeners.pop()()
 
@@ -174,6 +177,7 @@ class Session:
         """Our parts refer to each other, and a large program may never run the collection that would free them."""
         with self.own_work.lock:
             del self.devices, self.growth, self.inspector, self._sampler
+            self._native = None
             self.recorder.forget_stacks()
             self._stacks.forget()
             self.pollers, self.snapshot_listeners, self.control.handlers = [], [], {}
