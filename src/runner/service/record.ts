@@ -6,6 +6,7 @@ import { prepareKernelRun } from "../notebook/kernel-run";
 import { type ChildConsole, startChild } from "../processes/child";
 import type { ControlChannel } from "../processes/control-channel";
 import { startInTerminal, type TerminalConsole } from "../processes/terminal";
+import { findPython, locatePython } from "../python/interpreter";
 import { removeIfEmpty, reserveRunFile } from "../store/run-file-writer";
 import { type Supervision, supervise } from "../supervision";
 
@@ -39,7 +40,11 @@ export async function record(request: LaunchRequest, options: RecordOptions): Pr
     options.beforeStart?.();
     const started =
       console.kind === "terminal"
-        ? await startInTerminal(invocation, console, { folder: control.folder, distFolder })
+        ? await startInTerminal(invocation, console, {
+            python: await anyPython(request, launch),
+            folder: control.folder,
+            distFolder,
+          })
         : startChild(invocation, console);
     return { ...supervise(launch, kernel?.sendCells(started, console) ?? started), pid: started.pid, runFile, control };
   } catch (error) {
@@ -47,4 +52,12 @@ export async function record(request: LaunchRequest, options: RecordOptions): Pr
     removeIfEmpty(runFile);
     throw error;
   }
+}
+
+/** A command need not be a Python itself. */
+async function anyPython(
+  { python }: LaunchRequest,
+  { program: { command, env, python: own } }: Launch,
+): Promise<string> {
+  return own?.target.python ?? (python ? locatePython(python, command.cwd, env) : findPython(command.cwd, env));
 }
