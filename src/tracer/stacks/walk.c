@@ -70,10 +70,11 @@ INLINE size_t steps_to_keep(int minor, Walk *walk, PyFrame *frame, size_t *new_f
 
 // Checking every caller would make a recursion's cost grow with the square of its depth. So far down in one, a frame is
 // taken for an anchor. At worst its outer frames are those of an earlier descent, if nothing was allocated since.
-INLINE bool is_far_in_recursion(const Step *steps, size_t depth) {
+INLINE bool is_far_in_recursion(int minor, const Step *steps, size_t depth) {
   enum { SHALLOWEST = 32, ANY_STACK_FROM = 1024, SPACING = 8, LONGEST_TURN = 4 };
   if (LIKELY(depth < SHALLOWEST || depth % SPACING)) return false;
-  for (size_t turn = 1; turn <= LONGEST_TURN; turn++) {
+  // Before 3.11 a frame's address says nothing of its depth.
+  for (size_t turn = 1; minor >= 11 && turn <= LONGEST_TURN; turn++) {
     uint64_t position = steps[depth].position;
     if (position == steps[depth - turn].position && position == steps[depth - 4 * turn].position) return true;
   }
@@ -97,7 +98,7 @@ INLINE uint32_t walk_frames(int minor, Walk *walk, PyFrame *frame, bool has_gil)
     stack = steps[i].stack = step_down(minor, has_gil, &steps[i - 1], frame, position);
     // A walk without the GIL does not see Python's allocations, so it has no anchors.
     bool is_anchor = steps[i].is_anchor =
-        has_gil && i >= SHALLOWEST_ANCHOR && (allocates_on_entry(minor, frame) || is_far_in_recursion(steps, i));
+        has_gil && i >= SHALLOWEST_ANCHOR && (allocates_on_entry(minor, frame) || is_far_in_recursion(minor, steps, i));
     steps[i].caller = is_anchor ? NO_FRAME : steps[i - 1].frame;
     *hint_for(walk, frame) = i;
   }
