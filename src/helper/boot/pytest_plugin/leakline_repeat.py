@@ -16,10 +16,11 @@ def pytest_collection_modifyitems(items: list[Any]) -> None:
         items.extend(_collected_again(chosen))
 
 
+@pytest.hookimpl(trylast=True)
 def pytest_runtest_teardown(item: pytest.Item) -> None:
-    """The session would keep each item, with all that the test left on `self`, and that would grow with the rounds."""
-    items = item.session.items
-    items[:] = [items[-1] if each is item else each for each in items]
+    """pytest keeps each item's instance, with all that the test left on `self`, and that would grow with the rounds."""
+    for cached in ("_instance", "_obj"):
+        vars(item).pop(cached, None)
 
 
 def _collected_again(chosen: list[Any]) -> list[Any]:
