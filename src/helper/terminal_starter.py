@@ -34,7 +34,12 @@ def main(folder: str) -> None:
             signal.signal(getattr(signal, name), lambda number, frame: None)
 
     env = {name: value for name, value in {**os.environ, **command["env"]}.items() if value is not None}
-    program = subprocess.Popen(command["argv"], cwd=command["cwd"], env=env)
+    try:
+        program = subprocess.Popen(command["argv"], cwd=command["cwd"], env=env)
+    except OSError as error:
+        print(f"The program could not be started: {error}", file=sys.stderr)
+        report(folder, "started.json", {"pid": None})
+        return
     report(folder, "started.json", {"pid": program.pid, "starterPid": os.getpid()})
     status = program.wait()
     fatal_signal = {int(each): each.name for each in signal.Signals}.get(-status)

@@ -39,14 +39,11 @@ function existingFile(pathSetting: string, scope: vscode.Uri): string | undefine
   return path && statSync(path, { throwIfNoEntry: false })?.isFile() ? path : undefined;
 }
 
-async function interpreterFor(services: Services, { python: named, cwd, command }: LaunchRequest) {
+async function interpreterFor(services: Services, { python: named, cwd }: LaunchRequest) {
   try {
-    // A command such as `uv run` brings its own Python, so it runs even where there is no other.
-    if (command !== undefined && !named)
-      return { python: await pythonFor(cwd).catch(() => undefined), isDefaultPython: true };
     const python = named ?? (await pythonFor(cwd));
     const guppy = await guppyStatus(python, guppyStorage(services), { distFolder: services.distFolder, cwd });
-    return { python, guppyFolder: guppy.folder ?? undefined };
+    return { python, isDefaultPython: !named, guppyFolder: guppy.folder ?? undefined };
   } catch (error) {
     throw error instanceof UserError && !named ? new InterpreterError(error.message) : error;
   }

@@ -36,6 +36,10 @@ export interface StartedProgram {
   exited: Promise<ExitStatus>;
 }
 
+export function cannotStart(executable: string): UserError {
+  return new UserError(`${executable} could not be started; check that it runs in a terminal.`);
+}
+
 /** `exited` waits for the last of the piped output. Throws UserError. */
 export function startChild(invocation: Invocation, console: ChildConsole): StartedProgram {
   const isPiped = console.kind === "pipe";
@@ -44,9 +48,7 @@ export function startChild(invocation: Invocation, console: ChildConsole): Start
   const child = spawn(executable, args, { cwd, env, stdio: streamsFor(console), windowsHide: isPiped });
   // Node reports a failure to start later, as an event, but it shows at once in the missing pid.
   child.on("error", () => {});
-  if (child.pid === undefined) {
-    throw new UserError(`${executable} could not be started; check that it runs in a terminal.`);
-  }
+  if (child.pid === undefined) throw cannotStart(executable);
   for (const stream of ["stdout", "stderr"] as const) {
     if (isPiped) child[stream]?.setEncoding("utf8").on("data", (text: string) => console.onOutput(text, stream));
   }

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../core/user-error";
-import type { ExitStatus, Invocation, StartedProgram } from "./child";
+import { cannotStart, type ExitStatus, type Invocation, type StartedProgram } from "./child";
 import { isRunning } from "./process-table";
 
 const POLL_INTERVAL_MS = 25;
@@ -18,15 +18,15 @@ export interface TerminalConsole {
   open(argv: string[]): Promise<void>;
 }
 
-/** `folder` is a private one, for talking to the starter. Throws UserError when the program did not start. */
+/** `python` runs the starter, and `folder` is a private one for talking to it. Throws UserError when the program did not start. */
 export async function startInTerminal(
   { executable, args, cwd, env }: Invocation,
   terminal: TerminalConsole,
-  { folder, distFolder }: { folder: string; distFolder: string },
+  { python, folder, distFolder }: { python: string; folder: string; distFolder: string },
 ): Promise<StartedProgram> {
   const file = (name: string) => join(folder, `${name}.json`);
   writeFileSync(file("command"), JSON.stringify({ argv: [executable, ...args], cwd, env: changesIn(env) }));
-  await terminal.open([executable, "-I", join(distFolder, "helper", "terminal_starter.py"), folder]);
+  await terminal.open([python, "-I", join(distFolder, "helper", "terminal_starter.py"), folder]);
   const deadline = Date.now() + START_TIMEOUT_MS;
   while (!existsSync(file("started"))) {
     // The starter removes the command as it takes it, so whoever removes it first decides whether it runs.
@@ -36,6 +36,7 @@ export async function startInTerminal(
     await sleep(POLL_INTERVAL_MS);
   }
   const { pid, starterPid } = JSON.parse(readFileSync(file("started"), "utf8"));
+  if (pid === null) throw cannotStart(executable);
   return { pid, exited: waitForExit(file("exited"), [pid, starterPid]) };
 }
 
