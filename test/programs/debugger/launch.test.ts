@@ -2,6 +2,7 @@ import { chmodSync, existsSync, statSync } from "node:fs";
 import { basename, join } from "node:path";
 import { describe, expect, it } from "vitest";
 import { isRunning } from "../../../src/runner/processes/process-table";
+import { scratch } from "../../support/cli";
 import { Editor, eventually } from "./driver";
 import { LEAKY_LOOP } from "./programs";
 
@@ -50,6 +51,22 @@ sys.exit(3)
       expect(JSON.stringify(terminal?.request)).not.toMatch(/s3cret|two words/);
     },
   );
+
+  it.skipIf(isWindows)("runs a command that is no Python in a terminal, and says when one cannot start", async () => {
+    const start = (command: string) =>
+      Editor.start({
+        files: { "main.py": "print('ran')" },
+        launch: { program: undefined, command },
+        hasTerminal: true,
+      });
+    const editor = await start("sh -c 'python3 main.py; exit 4'");
+    expect((await editor.event("exited")).body.exitCode).toBe(4);
+    await editor.printed(/ran/);
+
+    const orphan = join(scratch({ tool: "#!/nowhere/sh\n" }), "tool");
+    chmodSync(orphan, 0o755);
+    await expect(start(orphan)).rejects.toThrow(/tool could not be started/);
+  });
 
   it.each([
     [{ program: "missing.py" }, /Cannot run the script .*missing\.py/],
