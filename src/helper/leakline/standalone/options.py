@@ -6,15 +6,16 @@ import argparse
 import os
 from typing import Any, NoReturn
 
-from .program import executable_for
+from .program import executable_for, is_console_script, locate_python
 from .user_error import UserError
 
 ENGINES = ("auto", "tracer", "tracemalloc")
-TAKE_A_VALUE = ("--out", "--engine", "--step", "--own-package")
+TAKE_A_VALUE = ("--out", "--python", "--engine", "--step", "--own-package")
 
 
 class Options(argparse.Namespace):
     out: str | None
+    python: str | None
     engine: str
     step: dict[str, Any] | None
     own_package: list[str]
@@ -39,6 +40,7 @@ def parse_options(words: list[str], release: str) -> Options:
         allow_abbrev=False,
     )
     parser.add_argument("--out", metavar="PATH", help="a folder, or a file; {host}, {rank} and {pid} are filled in")
+    parser.add_argument("--python", metavar="EXE", help="the interpreter (default: this, or a console script's own)")
     parser.add_argument("--engine", choices=ENGINES, default="auto", help="how allocations are counted")
     parser.add_argument(
         "--step", metavar="FILE:LINE", type=parse_step, help="the loop or function that is an iteration"
@@ -64,10 +66,27 @@ def parse_options(words: list[str], release: str) -> Options:
         options.script = first
     if not (options.script or options.module):
         raise UserError("Name one program to profile: a script, -m and a module, or -- and a command.")
-    if options.script and (executable := executable_for(options.script)):
-        options.script, options.executable = None, executable
     options.args = rest
+    if options.python:
+        _run_with(locate_python(options.python), options)
+    elif options.script and (executable := executable_for(options.script)):
+        options.script, options.executable = None, executable
     return options
+
+
+def _run_with(python: str, options: Options) -> None:
+    """Makes it a command, whose Pythons check themselves. Another tool is looked for, and runs, in its environment."""
+    os.environ["PATH"] = os.pathsep.join(filter(None, [os.path.dirname(python), os.environ.get("PATH")]))
+    word, options.executable = options.script, python
+    if word is None:
+        options.args[:0] = "-m", options.module or ""
+    elif word not in ("python", "python3"):
+        found = executable_for(word)
+        if found is None or is_console_script(found):
+            options.args[:0] = "--", found or word
+        else:
+            options.executable = found
+    options.script = options.module = None
 
 
 def parse_step(text: str) -> dict[str, Any]:

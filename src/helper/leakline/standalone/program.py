@@ -14,6 +14,23 @@ SHELL_ENDINGS = (".sh", ".bat", ".cmd", ".ps1")
 PYTHON_SHEBANG = re.compile(rb"#!(.*\bpython|/bin/sh\n'''exec')")
 
 
+def is_console_script(path: str) -> bool:
+    try:
+        with open(path, "rb") as file:
+            return PYTHON_SHEBANG.match(file.read(256)) is not None
+    except OSError:
+        return False
+
+
+def locate_python(name: str) -> str:
+    """`name` is a path, a name on PATH or an environment's folder. Links are kept: they are what makes a venv."""
+    for candidate in (name, os.path.join(name, "bin", "python"), os.path.join(name, "Scripts", "python.exe")):
+        found = shutil.which(candidate)
+        if found:
+            return os.path.abspath(found)
+    raise UserError(f"The Python interpreter {name} was not found; name another with --python.")
+
+
 def executable_for(word: str) -> str | None:
     """The executable that `word` names, here or on PATH. None for what Python is to run."""
     here = os.path.abspath(word)
