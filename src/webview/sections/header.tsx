@@ -51,7 +51,7 @@ function ending({ run: { exit, command }, complete }: Report): string | null {
   if (exit?.signal) return `Killed by ${exit.signal}`;
   if (exit?.code) return `Exit status ${exit.code}`;
   if (!command) return null;
-  if (complete) return "Finished";
+  if (complete) return exit?.code === null ? "Detached" : "Finished";
   // The `leakline` command, or a program that outlived the editor, may be writing the file.
   return exit ? "Cut short" : "Cut short, or still recording";
 }
