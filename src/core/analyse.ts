@@ -11,7 +11,7 @@ import { censusOf } from "./holders/explain";
 import { largestHoldersOf } from "./holders/largest";
 import type { Analysis } from "./model/charts";
 import type { Report, RunFacts } from "./model/report";
-import type { Run } from "./model/run";
+import type { RecordedProcess, Run } from "./model/run";
 import { withNativeStacks } from "./native/origins";
 import { summariseCells, withCellRuns } from "./notebook/cells";
 import { isSuperseded } from "./notebook/edits";
@@ -60,11 +60,13 @@ function study(run: Run) {
   const leadingId = findings[0]?.trend === "leak" ? findings[0].phase : main?.id;
   const leading = phases.find(({ id }) => id === leadingId);
   const isFragmented = conclusions.some(({ rises }) => rises.some(({ cause }) => cause.kind === "fragments"));
+  // A command may first run another Python, for a small step or as a wrapper.
+  const lead = main?.process ?? run.processes[0];
   const report: Report = {
     ...ledByEnding(judge(run, conclusions, phases, main), peaks.tree),
     ...peaks.tree,
-    engine: run.processes[0]?.engine ?? "none",
-    engineReason: run.processes[0]?.engineReason ?? null,
+    engine: lead?.engine ?? "none",
+    engineReason: lead?.engineReason ?? null,
     complete: hasEnded(run) && !run.exit?.cancelled && !run.exit?.failure,
     loop: leading?.site ? { ...leading.site, iterations: leading.iterations ?? 0 } : null,
     phases,
@@ -85,7 +87,7 @@ function study(run: Run) {
       ...processes.notes,
       ...devices.notes,
     ],
-    run: factsOf(run),
+    run: factsOf(run, lead),
     ...(run.notebook && {
       notebook: {
         cells: summariseCells(run),
@@ -105,7 +107,7 @@ function hasEnded({ processes, exit }: Run): boolean {
   return main?.endTime != null && (exit?.signal ?? null) === null;
 }
 
-function factsOf(run: Run): RunFacts {
+function factsOf(run: Run, lead: RecordedProcess | undefined): RunFacts {
   const [main] = run.processes;
   const lastSample = run.processes.reduce((latest, { samples }) => Math.max(latest, samples.at(-1)?.time ?? 0), 0);
   const merged = (key: "packages" | "settings") =>
@@ -117,7 +119,7 @@ function factsOf(run: Run): RunFacts {
     label: run.label,
     command: run.command,
     exit: run.exit,
-    python: main?.python ?? null,
+    python: lead?.python ?? null,
     packages: merged("packages"),
     settings: merged("settings"),
     userFiles: [...run.files.values()].filter(({ isUser }) => isUser),

@@ -121,7 +121,8 @@ function evidenceFor(run: Run, rise: Rise, stretches: Stretches): HolderEvidence
   });
 }
 
-const endedByItself = ({ exit }: Run) => exit !== null && !exit.cancelled && exit.signal === null;
+/** A program that was detached from has no status. */
+const endedByItself = ({ exit }: Run) => exit !== null && !exit.cancelled && exit.code !== null;
 
 /** Whether the user's code allocates, or was called back by a library. The stack is innermost first. */
 function runsUsersCode(stack: Frame[]): boolean {
