@@ -1,4 +1,4 @@
-// Packs dist/helper and dist/tracer into dist/leakline.pyz, the same bytes from the same files.
+// Packs dist/helper, dist/tracer and dist/summary.js into dist/leakline.pyz, the same bytes from the same files.
 import { existsSync, readdirSync, readFileSync, statSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -9,11 +9,12 @@ const root = fileURLToPath(new URL("..", import.meta.url));
 const TOP_LEVEL = {
   "helper/leakline/standalone/archive_main.py": "__main__.py",
   "helper/leakline/standalone/dask_plugin.py": "leakline_dask.py",
+  "helper/leakline/standalone/in_notebook/extension.py": "leakline_ipython.py",
 };
 
 export function buildPyz(out = join(root, "dist/leakline.pyz")) {
   const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
-  const files = { release: strToU8(version) };
+  const files = { release: strToU8(version), "summary.js": readFileSync(join(root, "dist/summary.js")) };
   for (const name of ["helper", "tracer"].flatMap(filesUnder).sort()) {
     files[TOP_LEVEL[name] ?? name] = readFileSync(join(root, "dist", name));
   }

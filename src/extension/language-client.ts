@@ -24,6 +24,7 @@ import { onSettingsChange, setting } from "./settings";
 const SOURCE_FILES = ["python", "c", "cpp", "cuda-cpp", "rust"].map((language) => ({ scheme: "file", language }));
 /** The only commands that a hover's links may run. */
 const HOVER_COMMANDS = [
+  COMMANDS.openSource,
   COMMANDS.showPanel,
   COMMANDS.rerun,
   COMMANDS.rerunWithTracemalloc,
@@ -31,7 +32,7 @@ const HOVER_COMMANDS = [
 ];
 const RESTART_MS = 5000;
 const PROFILE_LENSES: string[] = [COMMANDS.profile, COMMANDS.profileTest];
-const RUNS_A_PROGRAM = [...PROFILE_LENSES, COMMANDS.rerun, COMMANDS.chooseStep];
+const RUNS_A_PROGRAM = [...PROFILE_LENSES, COMMANDS.rerun, COMMANDS.chooseStep, COMMANDS.judgeCell];
 
 export class LanguageServer {
   private readonly analysed = new vscode.EventEmitter<AnalysedRun>();
@@ -52,7 +53,7 @@ export class LanguageServer {
       "Leakline",
       { module: join(distFolder, "language-server.js"), transport: TransportKind.stdio },
       {
-        documentSelector: SOURCE_FILES,
+        documentSelector: [...SOURCE_FILES, { notebook: "jupyter-notebook", language: "python" }],
         outputChannel: log,
         initializationOptions: { hosted: true, sourcesFolder } satisfies InitializationOptions,
         markdown: { isTrusted: { enabledCommands: HOVER_COMMANDS } },

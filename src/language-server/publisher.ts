@@ -4,7 +4,7 @@ import type { TextDocument } from "vscode-languageserver-textdocument";
 import { ANNOTATIONS, type AnnotationsParams } from "../protocol/language-server";
 import { annotationsOf } from "./features/annotations";
 import { diagnosticsOf } from "./features/diagnostics";
-import { keyOfUri, type Placement } from "./marks/placement";
+import type { Placement } from "./marks/placement";
 
 const DELAY_MS = 60;
 
@@ -49,7 +49,7 @@ export class Publisher {
   private publishAnnotations(placement: Placement): void {
     const sent = new Map<string, string>();
     for (const { uri, version } of this.documents.all()) {
-      const params: AnnotationsParams = { uri, version, annotations: annotationsOf(placement.marksIn(keyOfUri(uri))) };
+      const params: AnnotationsParams = { uri, version, annotations: annotationsOf(placement.marksAt(uri)) };
       if (params.annotations.length > 0) sent.set(uri, JSON.stringify(params));
       if (this.annotationsSent.get(uri) !== sent.get(uri)) void this.connection.sendNotification(ANNOTATIONS, params);
     }

@@ -6,6 +6,7 @@ import {
   IMPORT_RUN,
   JOIN_RUNS,
   LOCATE,
+  LOCATE_SITE,
   PROGRAM_OUTPUT,
   RECORD_NATIVE_STACKS,
   type Requests,
@@ -40,11 +41,13 @@ export function answerRequests(
       }
     });
 
-  answer(LOCATE, ({ runFile, file, line }) => {
+  const locate: Requests[typeof LOCATE_SITE] = ({ runFile, file, line }) => {
     const run = runs.find(runFile);
     const found = run && place().locate(run, { file, line });
-    return found ? found.line + 1 : line;
-  });
+    return found ? { file: found.path, line: found.line + 1 } : { file, line };
+  };
+  answer(LOCATE_SITE, locate);
+  answer(LOCATE, (params) => locate(params).line);
   answer(STEPS, ({ uri }) => {
     const document = documents.get(uri);
     return document ? stepChoices(document) : [];

@@ -35,9 +35,14 @@ export const COMMANDS = {
   openSource: "leakline.openSource",
   /** The document's URI. */
   chooseStep: "leakline.chooseStep",
+  /** The cell's URI. */
+  judgeCell: "leakline.judgeCell",
   /** The run file. */
   openRun: "leakline.openRun",
 } as const;
+
+/** How often `judgeCell` runs a cell. */
+export const JUDGED_RUNS = 10;
 
 export interface RunChoice {
   runFile: string;
@@ -103,6 +108,7 @@ export interface Annotation {
 }
 
 export const LOCATE = "leakline/locate";
+export const LOCATE_SITE = "leakline/locateSite";
 export const STEPS = "leakline/steps";
 export const TABULATE = "leakline/tabulate";
 export const IMPORT_RUN = "leakline/importRun";
@@ -113,6 +119,8 @@ export const RECORD_NATIVE_STACKS = "leakline/recordNativeStacks";
 export interface Requests {
   /** Where a recorded line is now. Lines are from 1. */
   [LOCATE](params: { runFile: string; file: string; line: number }): number;
+  /** The same with its source, since a cell may have moved as well. */
+  [LOCATE_SITE](params: { runFile: string; file: string; line: number }): { file: string; line: number };
   /** The loops and functions of a document that could count as an iteration. */
   [STEPS](params: { uri: string }): StepChoice[];
   [TABULATE](params: { rows: TableRow[] }): TabulatedRuns;

@@ -31,6 +31,8 @@ export const LaunchRequest = v.object({
   testRuns: v.optional(v.number()),
   /** A notebook's cell, counted from 1, that is run several times in its place. */
   repeatCell: v.optional(v.object({ cell: v.number(), times: v.number() })),
+  /** The URI of the notebook or interactive window whose running kernel was recorded. The runner does not read it. */
+  inKernel: v.optional(v.string()),
   /** Installed packages that count as the user's own code, by the name that imports them. */
   ownPackages: v.optional(v.array(v.string())),
   /** A folder that holds guppy3 for this interpreter, outside the user's environment. */

@@ -154,6 +154,8 @@ export class TimelineBuilder {
 function timesOf(run: Run, main: Stretch): number[] {
   const { process, phase, first, last, points } = main;
   const { samples } = process;
+  // Other cells run between one cell's runs, and after them.
+  if (run.notebook) return [...new Set(samples.map(({ time }) => time))];
   const [judged, isCounted] = [new Set(points), phase !== null && main.isLongEnough];
   const isShown = (index: number) =>
     !isCounted || index < first || index > last || judged.has(index) || samples[index]?.at === phase?.id;

@@ -2,6 +2,8 @@
 import type { Finding } from "../model/report";
 
 export interface Comparison {
+  /** Of a notebook with itself, as it was before an edit in the same recording. */
+  isAcrossEdits?: boolean;
   summary: string;
   changes: FindingChange[];
   /** Set where the two runs' `loop` are different phases, whose iterations do not belong on one axis. */

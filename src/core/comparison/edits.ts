@@ -13,5 +13,6 @@ export function compareAcrossEdits(report: Report, lineMap?: LineMap): Compariso
   const judged: Report = { ...report, phases: [], peak: null, verdict: report.verdict === "leak" ? "leak" : "no-leak" };
   // Of several attempts at one leak, the last one tells.
   const latest = [...new Map(earlier.map((leak) => [`${leak.memory} ${leak.heldBy ?? leak.id}`, leak])).values()];
-  return compareReports({ ...judged, verdict: "leak", findings: latest }, { ...judged, findings: growing }, lineMap);
+  const before: Report = { ...judged, verdict: "leak", findings: latest };
+  return { ...compareReports(before, { ...judged, findings: growing }, lineMap), isAcrossEdits: true };
 }

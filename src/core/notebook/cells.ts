@@ -54,16 +54,17 @@ function figuresOf(run: CellRun, kernel: RecordedProcess, isKernels: Uint8Array,
   };
 }
 
-/** A cell's phase is shown run by run, since other cells and long pauses lie between them. */
+/** Most cells are over in a moment, so each is shown from its start until another cell's: what lies between is its doing. */
 export function withCellRuns(spans: PhaseSpan[], phases: PhaseSummary[], run: Run): PhaseSpan[] {
   const samples = kernelOf(run)?.samples ?? [];
   const ofCells = phases.filter(({ kind }) => kind === "cell");
-  const runs = (run.notebook?.runs ?? []).flatMap(({ cell, start, end }) => {
+  const turns = (run.notebook?.runs ?? []).filter(({ cell }, at, all) => cell !== all[at - 1]?.cell);
+  const shown = turns.flatMap(({ cell, start }, at) => {
     const phase = ofCells.find(({ site }) => site?.file === cell.file)?.id;
-    const [from, to] = [samples[start], samples[end ?? samples.length - 1]];
+    const [from, to] = [samples[start], samples.at(turns[at + 1]?.start ?? -1)];
     return phase && from && to ? { phase, startTime: from.time, endTime: to.time } : [];
   });
-  return [...spans.filter(({ phase }) => !ofCells.some(({ id }) => id === phase)), ...runs];
+  return [...spans.filter(({ phase }) => !ofCells.some(({ id }) => id === phase)), ...shown];
 }
 
 /** The cell that the kernel was in when the recording ended. */

@@ -1,4 +1,5 @@
 // What IPython allocates for itself: its history, the text of outputs, messages. None of it is the notebook's doing.
+import type { Finding } from "../model/report";
 import type { Run } from "../model/run";
 import { type Frame, NO_STACK } from "../model/stacks";
 
@@ -26,4 +27,9 @@ export function isKernelsVariable(path: string): boolean {
   return /^(IPython|ipykernel|get_ipython|exit|quit|In|_ih|traitlets|jupyter_client|zmq|jedi|parso|debugpy)\b/.test(
     path,
   );
+}
+
+/** The user's line made it, but only IPython's history keeps it, as it does each text that is printed. */
+export function isHistory({ heldBy }: Finding): boolean {
+  return heldBy !== null && isKernelsVariable(heldBy) && /\b(HistoryManager|history_manager)\b/.test(heldBy);
 }

@@ -1,10 +1,12 @@
 // What is said of cells, and of the holders that only a notebook has.
+import type { Comparison } from "../comparison/changes";
 import type { CellSummary } from "../model/notebook";
 import type { Finding, Report } from "../model/report";
 import { placeOfSource } from "../model/source";
 import type { Site } from "../model/stacks";
-import type { Leftover } from "../notebook/leftovers";
-import { formatBytes, formatQuantity, formatRate } from "./units";
+import { type Leftover, leftoverOf } from "../notebook/leftovers";
+import { describeEnding, endingTitle } from "./ending";
+import { formatBytes, formatQuantity, formatRate, formatSite } from "./units";
 
 /** Less than this is the churn of any statement. */
 const LEAST_SHOWN = 64 * 1024;
@@ -46,21 +48,60 @@ export function cellFigures({ state, keptBytes, deviceBytes, importBytes, peakBy
   const isSlight = Math.abs(keptBytes) < LEAST_SHOWN;
   const change = `${keptBytes < 0 ? "freed" : state === "running" ? "holds" : "kept"} ${formatBytes(Math.abs(keptBytes))}`;
   const onDevice = Math.abs(deviceBytes) >= LEAST_SHOWN ? ` (${formatBytes(Math.abs(deviceBytes))} on a device)` : "";
-  const peak = peakBytes < LEAST_SHOWN ? `under ${formatBytes(LEAST_SHOWN)}` : formatBytes(peakBytes);
-  return `${isSlight ? `kept under ${formatBytes(LEAST_SHOWN)}` : change + onDevice} · peak ${peak}${importBytes >= 16 * LEAST_SHOWN ? " · imports aside" : ""}`;
+  const peak = peakBytes < LEAST_SHOWN ? "under 64 KiB" : formatBytes(peakBytes);
+  return `${isSlight ? "kept under 64 KiB" : change + onDevice} · peak ${peak}${importBytes >= 16 * LEAST_SHOWN ? " · imports aside" : ""}`;
 }
 
 export function isWorthListingCell({ keptBytes, peakBytes, isReplaced }: CellSummary): boolean {
   return !isReplaced && Math.max(Math.abs(keptBytes), peakBytes) >= 16 * LEAST_SHOWN;
 }
 
-/** The leaks that a cell drives: by being run again, or by a loop or a call of its own. */
-export function leaksOfCell({ file }: CellSummary, { findings, phases }: Report): Finding[] {
-  const driverOf = ({ phase, calls }: Finding) =>
-    phases.find(({ id, kind }) => id === phase && kind === "cell")?.site ?? calls[0];
-  return findings.filter((finding) => finding.trend === "leak" && driverOf(finding)?.file === file);
+export const CELL_FIGURES_EXPLAINED =
+  "Of this cell's latest run: how much more was live after it than before it, and the most that memory stood above that start.";
+
+export interface CellNews {
+  kind: "ending" | "leak" | "fixed" | "leftover";
+  /** A few words, for a status bar. */
+  text: string;
+  detail: string;
+  /** The id of the finding that it is about. */
+  finding?: string;
 }
 
-export function cellLeakMark(leak: Finding): string {
-  return `leaks ${formatRate(leak)}`;
+/** The one thing to know about a cell, if there is one. */
+export function cellNews(cell: CellSummary, report: Report, comparison: Comparison | null): CellNews | null {
+  const ending = cell.state === "running" && report.death && endingTitle(report);
+  if (ending) return { kind: "ending", text: `${ending} in this cell`, detail: describeEnding(report) ?? "" };
+  const own = report.findings.filter((finding) => isDrivenBy(cell, finding, report));
+  const told = (kind: CellNews["kind"], text: string, { id, explanation, hint }: Finding) => {
+    return { kind, text, detail: [explanation, hint].filter(Boolean).join(" "), finding: id };
+  };
+  const leak = own.find(({ trend }) => trend === "leak");
+  if (leak) return told("leak", `leaks ${formatRate(leak)}`, leak);
+  const cured = comparison?.changes.find(
+    ({ change, before }) => change === "fixed" && before && isDrivenBy(cell, before, report),
+  );
+  if (cured) return { kind: "fixed", text: cured.text, detail: comparison?.summary ?? "" };
+  const left = own.find(({ reason }) => reason === "leftover");
+  const holder = leftoverOf(left?.heldBy ?? null);
+  if (!left || !holder) return null;
+  return told("leftover", `${formatBytes(left.bytes)} held only by ${nameLeftover(holder).replaceAll("`", "")}`, left);
+}
+
+/** After a cell has been run again and again. */
+export function cellVerdict(cell: CellSummary, report: Report, comparison: Comparison | null): string {
+  const news = cellNews(cell, report, comparison);
+  const own = report.findings.filter((finding) => isDrivenBy(cell, finding, report));
+  const growing = own.find(({ trend }) => trend === "leak") ?? own.find(({ trend }) => trend === "undecided");
+  const runs = formatQuantity(cell.runs, "run");
+  if (!growing) return `This cell does not leak in ${runs}${news?.kind === "fixed" ? `; ${news.text}` : ""}.`;
+  const site = growing.userSite ? ` at ${formatSite(growing.userSite)}` : "";
+  const growth = `${formatRate(growing)}${site}${growing.heldBy ? `, held by ${growing.heldBy}` : ""}`;
+  return growing.trend === "leak" ? `This cell leaks ${growth}.` : `This cell is undecided after ${runs}: ${growth}.`;
+}
+
+/** Whether the finding grows under that cell, with whichever text. It may be of an earlier run of the notebook. */
+function isDrivenBy(cell: CellSummary, { calls: [outermost] }: Finding, { notebook }: Report): boolean {
+  const driver = notebook?.cells.find(({ file }) => file === outermost?.file);
+  return driver?.key === cell.key;
 }

@@ -6,10 +6,12 @@ import { type Site, siteKey } from "../../core/model/stacks";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
 import { formatPhaseCount } from "../../core/wording/marks";
 import { formatSite } from "../../core/wording/units";
-import { COMMANDS } from "../../protocol/language-server";
+import { COMMANDS, JUDGED_RUNS } from "../../protocol/language-server";
 import { isOpenQuestion } from "../marks/marks";
-import { keyOfUri, type PlacedMark, type Placement } from "../marks/placement";
+import type { PlacedMark, Placement } from "../marks/placement";
+import type { MarkedRun } from "../runs/run-set";
 import { fileKey } from "../source/file-identity";
+import { isCellUri, keyOfUri } from "../source/open-sources";
 import { entryLine, testsIn } from "../source/outline";
 
 const MAX_NAME_LENGTH = 40;
@@ -25,12 +27,22 @@ export function codeLensesOf(document: TextDocument, placement: Placement, hoste
   };
   const key = keyOfUri(document.uri);
 
-  for (const placed of placement.marksIn(key)) {
+  const isCell = isCellUri(document.uri);
+  const isOfThis = ({ report }: MarkedRun) => fileKey(report.run.command?.script ?? "") === key;
+  if (hosted && isCell && document.getText().trim() && placement.runs.some(isOfThis)) {
+    const title = `Run this cell ${JUDGED_RUNS} times and judge it`;
+    add(0, { title, command: COMMANDS.judgeCell, arguments: [document.uri] });
+  }
+
+  for (const placed of placement.marksAt(document.uri)) {
     const { run, report } = placed.owner;
-    if (report.run.command) add(placed.line, { title: "Rerun", command: COMMANDS.rerun, arguments: [run.runFile] });
+    if (report.run.command && !report.notebook)
+      add(placed.line, { title: "Rerun", command: COMMANDS.rerun, arguments: [run.runFile] });
     if (hosted && placed.mark.kind !== "harmless")
       for (const command of linksOf(placed, placement)) add(placed.line, command);
   }
+
+  if (isCell) return lenses;
 
   const isLibrary = /[\\/]((site|dist)-packages|lib[\\/]python3[^\\/]*)[\\/]/i.test(key);
   const entry = isLibrary ? null : entryLine(document);
@@ -41,7 +53,7 @@ export function codeLensesOf(document: TextDocument, placement: Placement, hoste
   }
 
   const latest = placement.runs.at(-1);
-  if (hosted && latest?.report.run.command && !latest.run.live) {
+  if (hosted && latest?.report.run.command && !latest.run.live && !latest.report.notebook) {
     const { report } = latest;
     const choose = (title: string) => ({ title, command: COMMANDS.chooseStep, arguments: [document.uri] });
     for (const phase of countedPhases(report)) {

@@ -1,6 +1,7 @@
 // The entries in Problems: an error where the run died, a warning for each leak, and notes for the lines around those.
 
 import { type Diagnostic, type DiagnosticRelatedInformation, DiagnosticSeverity } from "vscode-languageserver";
+import { isNotebook } from "../../core/model/source";
 import type { Site } from "../../core/model/stacks";
 import { describeEnding } from "../../core/wording/ending";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
@@ -8,6 +9,7 @@ import { growthProblem, iterationName } from "../../core/wording/marks";
 import { formatGrowth, formatRate, formatSite } from "../../core/wording/units";
 import { isOpenQuestion, type Reason, textOf } from "../marks/marks";
 import { type PlacedMark, type Placement, rangeOf } from "../marks/placement";
+import { isCellUri } from "../source/open-sources";
 
 export const SOURCE = "Leakline";
 const { Error: FAULT, Warning: WARNING, Information: NOTE } = DiagnosticSeverity;
@@ -23,15 +25,16 @@ export function diagnosticsOf(placement: Placement): Map<string, Diagnostic[]> {
   }
   const byUri = new Map<string, Diagnostic[]>();
   for (const key of keys) {
-    const marks = placement.marksIn(key).filter(({ deleted }) => !deleted);
-    const diagnostics = marks.flatMap((placed) => {
+    // A notebook that is not open has no cells to list them under.
+    const marks = placement.marksIn(key).filter(({ deleted, uri }) => !deleted && !isNotebook(uri));
+    for (const placed of marks) {
       const firstHolder = placed.mark.reasons.find(({ role }) => role === "holder");
       const listed = placed.mark.reasons
         .filter(isListed)
         .filter((reason) => reason.role !== "holder" || reason === firstHolder);
-      return listed.map((reason) => diagnosticOf(reason, placed, placement));
-    });
-    if (marks[0]) byUri.set(marks[0].uri, diagnostics);
+      const diagnostics = listed.map((reason) => diagnosticOf(reason, placed, placement));
+      byUri.set(placed.uri, [...(byUri.get(placed.uri) ?? []), ...diagnostics]);
+    }
   }
   return byUri;
 }
@@ -41,6 +44,7 @@ type ListedReason = Exclude<Reason, { role: "peak" | "unproven" }>;
 function isListed(reason: Reason): reason is ListedReason {
   if (reason.role !== "growth") return ["ending", "holder", "compilation"].includes(reason.role);
   const { finding, site } = reason;
+  if (finding.reason === "leftover") return !site;
   if (finding.trend !== "leak") return isOpenQuestion(finding) && (!site || site === mainSiteOf(finding));
   return !site || site.isUser || finding.sites.slice(0, LISTED_SITES).includes(site);
 }
@@ -62,7 +66,9 @@ function diagnosticOf(reason: ListedReason, placed: PlacedMark, placement: Place
     severity: placed.stale ? NOTE : severity,
     source: SOURCE,
     code,
-    message: placed.stale ? `${message} The file has changed since this run.` : message,
+    message: placed.stale
+      ? `${message} The ${isCellUri(placed.uri) ? "cell" : "file"} has changed since this run.`
+      : message,
     relatedInformation: links.flat(),
   });
 
@@ -79,6 +85,7 @@ function diagnosticOf(reason: ListedReason, placed: PlacedMark, placement: Place
     const links = held.map((each) => related(mainSiteOf(each.finding), "The leaked memory is allocated here."));
     return entry(NOTE, "holder", `${containerOf(finding)} ${textOf(report, held)}.`, links);
   }
+  if (finding.reason === "leftover") return entry(NOTE, "leftover", `${finding.explanation} ${finding.hint}`, []);
   const toHolder = related(finding.holder?.definition, `${containerOf(finding)} is defined here.`);
   if (reason.site && reason.site !== main) {
     const message = `Allocates ${formatGrowth(reason.growth, per)}, for the leak at ${formatSite(main as Site)}.`;

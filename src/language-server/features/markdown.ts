@@ -25,6 +25,6 @@ export function link(text: string, target: string): string {
   return `[${plain(text)}](${safe})`;
 }
 
-export function commandLink(text: string, command: string, ...args: string[]): string {
+export function commandLink(text: string, command: string, ...args: (string | number)[]): string {
   return link(text, `command:${command}?${encodeURIComponent(JSON.stringify(args))}`);
 }

@@ -3,7 +3,7 @@ import { type CodeAction, CodeActionKind, type CodeActionParams, TextEdit } from
 import type { TextDocument } from "vscode-languageserver-textdocument";
 import { EXPECTED_COMMENT } from "../../core/wording/marks";
 import { isOpenQuestion, type Reason } from "../marks/marks";
-import { keyOfUri, type Placement, rangeOf } from "../marks/placement";
+import { type Placement, rangeOf } from "../marks/placement";
 import { canEndInComment } from "../source/outline";
 import { SOURCE } from "./diagnostics";
 
@@ -12,11 +12,11 @@ export function quickFixesOf(
   { range, context }: CodeActionParams,
   placement: Placement,
 ): CodeAction[] {
-  const placed = placement.marksIn(keyOfUri(document.uri)).find(({ line }) => line === range.start.line);
+  const placed = placement.marksAt(document.uri).find(({ line }) => line === range.start.line);
   if (!placed || placed.deleted || placed.text.includes(EXPECTED_COMMENT)) return [];
   const { end } = rangeOf(placed);
   if (!placed.mark.reasons.some(readsTheComment) || !canEndInComment(document, end)) return [];
-  const isUsers = placed.owner.report.run.userFiles.some(({ path }) => path === placed.path);
+  const isUsers = placed.owner.report.run.userFiles.some(({ path }) => path === placed.mark.file);
   if (!isUsers) return [];
   return [
     {

@@ -54,7 +54,13 @@ function project() {
     const marks = new Map([job, lib].map((file) => [fileKey(file), all.filter((mark) => mark.file === file)]));
     const recordedLines = (file: string) => (file === job ? SOURCE : LIBRARY);
     const document = TextDocument.create(URI.file(job).toString(), "python", 1, text.join("\n"));
-    const placement = new Placement([{ run: { runFile: "r", live: false, recordedLines }, report, marks }], [document]);
+    const placement = new Placement(
+      [{ run: { runFile: "r", live: false, analysis: null, recordedLines }, report, marks }],
+      {
+        documentAt: (path) => (path === job ? document : undefined),
+        cellsOf: () => [],
+      },
+    );
     const placed = (file: string) => placement.marksIn(fileKey(file));
     return {
       annotations: (file = job) => annotationsOf(placed(file)).map(({ line, text }) => `${line + 1}: ${text}`),

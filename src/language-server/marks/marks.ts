@@ -61,7 +61,10 @@ export function marksOf(report: Report, comparison: Comparison | null, placeEarl
     // A single step is no news in a recording, but it is all that an import of two snapshots can show.
     if (finding.trend === "released" || (finding.trend === "one-off" && report.run.command)) continue;
     const change = changes.find(({ after }) => after?.id === finding.id) ?? null;
-    for (const [place, share] of sharesOf(finding)) add(place, { role: "growth", finding, change, ...share });
+    // What a cell merely made is told at its own line, and not again in each library that it called.
+    const isTold = ([, { site }]: [Site, Share]) => !site || !report.notebook || isOpenQuestion(finding);
+    for (const [place, share] of sharesOf(finding).filter(isTold))
+      add(place, { role: "growth", finding, change, ...share });
     if (finding.trend === "leak" && finding.holder?.definition) {
       add(finding.holder.definition, { role: "holder", finding });
     }
@@ -97,11 +100,14 @@ export function isOpenQuestion({ trend }: Finding): boolean {
 function kindOf(reason: Reason): MarkKind {
   if (reason.role === "unproven") return reason.change.change === "absent" ? "harmless" : "undecided";
   if (reason.role !== "growth") return reason.role;
+  if (reason.finding.reason === "leftover") return "holder";
   const { trend } = reason.finding;
   return trend === "leak" || trend === "undecided" ? trend : "harmless";
 }
 
-function sharesOf(finding: Finding): [Site, Pick<GrowthReason, "growth" | "site">][] {
+type Share = Pick<GrowthReason, "growth" | "site">;
+
+function sharesOf(finding: Finding): [Site, Share][] {
   const { userSite, relatedSites, sites } = finding;
   const userLines = new Set([userSite ?? [], relatedSites].flat().map(siteKey));
   const beneath = sites.filter((site) => !userLines.has(siteKey(site)) && isWorthMarking(site, finding));

@@ -1,35 +1,31 @@
 // The runs that the client has chosen, each with its comparison and its marks.
-import type { Comparison } from "../../core/comparison/changes";
-import { compareReports } from "../../core/comparison/comparison";
 import type { Report } from "../../core/model/report";
-import type { Site } from "../../core/model/stacks";
+import { placeOfSource } from "../../core/model/source";
 import type { AnalysedRun, RunChoice } from "../../protocol/language-server";
 import { createPathMapper } from "../../runner/store/path-mapping";
 import { type Mark, marksOf } from "../marks/marks";
 import { asInWorkspace, fileKey } from "../source/file-identity";
-import { type LineMap, mapLines } from "../source/line-map";
 import { OpenRun } from "./open-run";
+import { pastOf } from "./past";
 import type { RecordedSources } from "./recorded-sources";
 
 export interface MarkedRun {
-  run: Pick<OpenRun, "runFile" | "live" | "recordedLines">;
+  run: Pick<OpenRun, "runFile" | "live" | "analysis" | "recordedLines">;
   report: Report;
   /** By `fileKey`. */
   marks: Map<string, Mark[]>;
 }
 
-/** Early in a run every leak looks cured. */
-const NOT_YET: Comparison = { summary: "The runs are compared when this one ends.", changes: [], peak: null };
-
 export class RunSet {
   workspaceFolders: string[] = [];
+  private lensFacts = "";
   private choices: RunChoice[] = [];
   private readonly open = new Map<string, OpenRun>();
   private readonly results = new Map<string, MarkedRun>();
 
   constructor(
     private readonly sources: RecordedSources,
-    private readonly listener: { analysed(run: AnalysedRun): void; marksChanged(): void },
+    private readonly listener: { analysed(run: AnalysedRun): void; marksChanged(lensesDiffer: boolean): void },
   ) {}
 
   /** The most recently chosen last. */
@@ -60,7 +56,7 @@ export class RunSet {
       if (earlier.find(({ runFile }) => runFile === choice.runFile)?.baseline !== choice.baseline)
         this.conclude(choice);
     }
-    this.listener.marksChanged();
+    this.listener.marksChanged(true);
   }
 
   private ensureOpen(runFile: string, live: boolean, libraryRoots: string[]): OpenRun {
@@ -73,10 +69,24 @@ export class RunSet {
       for (const choice of this.choices) {
         if (choice.runFile === runFile || choice.baseline === runFile) this.conclude(choice);
       }
-      this.listener.marksChanged();
+      this.listener.marksChanged(this.haveLensesChanged());
     });
     this.open.set(runFile, run);
     return run;
+  }
+
+  /** The editor waits for a pause in the requests to refresh its lenses, and a live run would never leave it one. */
+  private haveLensesChanged(): boolean {
+    const before = this.lensFacts;
+    this.lensFacts = JSON.stringify(
+      this.marked.map(({ run, marks }) => [
+        run.live || Date.now(),
+        [...marks.values()].flat().map(({ file, line, kind, headline, reasons: [first] }) => {
+          return [file, line, kind, headline, first && "finding" in first && [first.finding.id, first.finding.heldBy]];
+        }),
+      ]),
+    );
+    return this.lensFacts !== before;
   }
 
   private conclude({ runFile, baseline: baselineFile }: RunChoice): void {
@@ -90,19 +100,12 @@ export class RunSet {
     let baseline: AnalysedRun["baseline"] = null;
     if (analysis) {
       const { report } = analysis;
-      const moved = earlier ? lineMapBetween(earlier, run) : () => undefined;
-      if (earlier?.analysis) {
-        const lineMap = (file: string, line: number) => {
-          const found = moved({ file, line });
-          return found && (found.deleted ? null : found.line);
-        };
-        const comparison = live ? NOT_YET : compareReports(earlier.analysis.report, report, lineMap);
-        baseline = { runFile: earlier.runFile, analysis: earlier.analysis, comparison };
-      }
-      const place = (site: Site) => ({ file: site.file, line: moved(site)?.line ?? site.line });
-      const marks = byFile(marksOf(report, baseline?.comparison ?? null, place));
+      const past = pastOf(run, report, earlier);
+      baseline = past?.baseline ?? null;
+      const marks = byFile(marksOf(report, baseline?.comparison ?? null, past?.place ?? ((site) => site)));
+      const marked = new Set([...marks.values()].flat().map(({ file }) => fileKey(file)));
       for (const { path } of report.run.userFiles) {
-        if (marks.has(fileKey(path)) || report.phases.some(({ site }) => site?.file === path)) run.recordedLines(path);
+        if (marked.has(fileKey(path)) || report.phases.some(({ site }) => site?.file === path)) run.recordedLines(path);
       }
       this.results.set(runFile, { run, report, marks });
     }
@@ -110,21 +113,10 @@ export class RunSet {
   }
 }
 
-function lineMapBetween(earlier: OpenRun, later: OpenRun): (site: Site) => ReturnType<LineMap["find"]> | undefined {
-  const maps = new Map<string, LineMap | null>();
-  return ({ file, line }) => {
-    if (!maps.has(file)) {
-      const [before, after] = [earlier.recordedLines(file), later.recordedLines(file)];
-      maps.set(file, before && after && mapLines(before, after));
-    }
-    return maps.get(file)?.find(line);
-  };
-}
-
 function byFile(marks: Mark[]): Map<string, Mark[]> {
   const files = new Map<string, Mark[]>();
   for (const mark of marks) {
-    const key = fileKey(mark.file);
+    const key = fileKey(placeOfSource(mark.file).file);
     if (files.get(key)?.push(mark) === undefined) files.set(key, [mark]);
   }
   return files;

@@ -21,6 +21,11 @@ export async function recordingPids(journal: string): Promise<number[]> {
   return [...new Set((await readRoster(journal)).helpers.values())].filter(isRunning);
 }
 
+/** Whether a process's helper got to say that it ended, as it does when Python exits in good order. */
+export async function hasFinished(journal: string, pid: number): Promise<boolean> {
+  return ![...(await readRoster(journal)).helpers.values()].includes(pid);
+}
+
 /** By a launcher on this host, or by a program that has outlived it. */
 export async function isBeingRecorded(runFile: string): Promise<boolean> {
   const stats = await stat(runFile).catch(() => null);

@@ -20,7 +20,7 @@ _ENTRY = "leakline_follow_shell"
 
 def attach_notebook(session: Session, settings: dict[str, Any]) -> None:
     """After the session's start."""
-    session.growth.ignores = lambda stack: is_kernels_own(session.files, session.recorder.frames_of(stack))
+    _ignore_kernels_own(session)
     shell = running_shell()
     if shell is not None:
         follow_shell(session, settings, shell)
@@ -29,10 +29,12 @@ def attach_notebook(session: Session, settings: dict[str, Any]) -> None:
 
 
 def follow_shell(session: Session, settings: dict[str, Any], shell: Any) -> Kernel:
+    _ignore_kernels_own(session)
     kernel = Kernel(shell, settings, session.files, _Recording(session))
 
     def at_exit() -> None:
-        kernel.settle()
+        if not session.config.is_guest:
+            kernel.settle()
         session.finish()
 
     kernel.follow()
@@ -40,6 +42,10 @@ def follow_shell(session: Session, settings: dict[str, Any], shell: Any) -> Kern
     atexit.register(at_exit)
     session.stop_listeners += kernel.leave, lambda: atexit.unregister(at_exit)
     return kernel
+
+
+def _ignore_kernels_own(session: Session) -> None:
+    session.growth.ignores = lambda stack: is_kernels_own(session.files, session.recorder.frames_of(stack))
 
 
 class _Recording:

@@ -81,7 +81,10 @@ class Kernel:
         for name, count in list(self._shell.compile._filename_map.items()):
             # History drops the end's newlines, which the name depends on.
             kept = texts[count] if 0 < count < len(texts) else ""
-            cell = counted.get(count) or next((each for each in cells if each.text.rstrip("\n") == kept), None)
+            alike = [each for each in cells if each.text.rstrip("\n") == kept]
+            cell = next(
+                (each for each in alike if each.execution_count == count), next(iter(alike), counted.get(count))
+            )
             text = cell.text if cell and cell.text.rstrip("\n") == kept else kept
             if kept and name in (self._usual_name(text + end, text, count) for end in ("", "\n", "\n\n")):
                 cell = cell or Cell(f"text {hash(text)}", None, count, text)

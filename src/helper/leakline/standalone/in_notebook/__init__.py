@@ -1,0 +1,1 @@
+"""leakline.pyz as an IPython extension."""
