@@ -19,7 +19,7 @@ function showsPython({ activeTab }: vscode.TabGroup): boolean {
   const input = activeTab?.input;
   const isShown = ({ uri, languageId }: vscode.TextDocument) =>
     input instanceof vscode.TabInputText && languageId === "python" && uri.toString() === input.uri.toString();
-  return vscode.workspace.textDocuments.some(isShown);
+  return input instanceof vscode.TabInputNotebook || vscode.workspace.textDocuments.some(isShown);
 }
 
 /** The editor's own pages, such as a walkthrough, are the tabs that it does not describe. */

@@ -14,6 +14,7 @@ import { registerVariantsCommands } from "./commands/variants";
 import { registerDebugging } from "./debugging/register";
 import { LanguageServer } from "./language-client";
 import { log } from "./log";
+import { registerNotebooks } from "./notebooks/register";
 import { Panels } from "./panels/panels";
 import { registerVariantTables } from "./panels/variant-table";
 import { registerRunsView } from "./runs/runs-view";
@@ -45,6 +46,7 @@ export function activate(context: vscode.ExtensionContext) {
   registerProfileCommands(services);
   registerCommandLineCommands(services);
   registerAttachCommands(services);
+  registerNotebooks(services);
   registerRunCommands(services);
   registerCompareCommands(services);
   registerVariantsCommands(services);

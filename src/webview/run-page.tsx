@@ -33,7 +33,7 @@ export function RunPage({ view }: { view: PanelView | null }) {
   return (
     <main>
       <Header view={view} />
-      {view.idle && (
+      {view.idle && !view.analysis?.report.notebook && (
         <Notice kind="info">
           {view.attached
             ? "The program is idle. Give it some work, since a leak shows only while it runs."

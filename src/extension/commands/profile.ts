@@ -13,6 +13,7 @@ import { withPresentConfiguration } from "../debugging/present-request";
 import { chooseInterpreter, pythonFor } from "../launching/interpreter";
 import { isFitBaseline, profile, programName } from "../launching/profiler";
 import { noticeText } from "../log";
+import { meansNotebook, profileNotebook } from "../notebooks/register";
 import type { Services } from "../services";
 import { activeFolder, folderOf, requireTrust } from "../workspace";
 import { answerTo, type RunArgument, registerCommand, runFileOf } from "./register";
@@ -21,7 +22,9 @@ import { answerTo, type RunArgument, registerCommand, runFileOf } from "./regist
 export type ScriptArgument = vscode.Uri | string | undefined;
 
 export function registerProfileCommands(services: Services): void {
-  registerCommand(services, COMMANDS.profile, (script: ScriptArgument) => profile(services, requestForScript(script)));
+  registerCommand(services, COMMANDS.profile, (script: ScriptArgument) =>
+    meansNotebook(script) ? profileNotebook(script) : profile(services, requestForScript(script)),
+  );
   // A caller may give the arguments, after the script.
   registerCommand(services, "leakline.profileWithArguments", async (script: ScriptArgument, args?: unknown) => {
     const request = requestForScript(script);
@@ -85,7 +88,10 @@ async function programOfRun(services: Services, runFile: string): Promise<Record
 }
 
 function programOf(services: Services, request: LaunchRequest): Recordable {
-  const record: Recordable["record"] = (changes, baseline) => profile(services, { ...request, ...changes }, baseline);
+  const record: Recordable["record"] = async (changes, baseline) =>
+    request.inKernel
+      ? profileNotebook(request.inKernel, true)
+      : profile(services, { ...request, ...changes }, baseline);
   return { name: programName(request), step: request.step, record };
 }
 

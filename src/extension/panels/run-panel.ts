@@ -4,7 +4,7 @@ import * as v from "valibot";
 import * as vscode from "vscode";
 import type { Finding } from "../../core/model/report";
 import { type Site, siteKey } from "../../core/model/stacks";
-import { LOCATE } from "../../protocol/language-server";
+import { LOCATE_SITE } from "../../protocol/language-server";
 import { FromPanel, type PanelView, type ToPanel } from "../../protocol/panel";
 import type { LanguageServer } from "../language-client";
 import { showError } from "../log";
@@ -79,8 +79,12 @@ export class RunPanel {
       this.send();
     } else if (message.type === "openSource") {
       const { file, line } = message;
-      const now = await this.services.server.ask(LOCATE, { runFile: runFileNaming(this.run, message), file, line });
-      await openSource(file, now);
+      const now = await this.services.server.ask(LOCATE_SITE, {
+        runFile: runFileNaming(this.run, message),
+        file,
+        line,
+      });
+      await openSource(now.file, now.line);
     } else {
       await vscode.commands.executeCommand(`leakline.${message.action}`, runFile);
     }
@@ -89,7 +93,9 @@ export class RunPanel {
 
 export function viewOf(run: Omit<ShownRun, "marked">, stored: RunStore): PanelView {
   const { runFile, title, result } = run;
-  const earlier = result?.baseline?.runFile === run.baseline ? result.baseline : null;
+  // A notebook is also compared with itself, as it was before an edit.
+  const earlier =
+    result?.baseline && [run.baseline, runFile].includes(result.baseline.runFile) ? result.baseline : null;
   return {
     runFile,
     title,
@@ -99,7 +105,7 @@ export function viewOf(run: Omit<ShownRun, "marked">, stored: RunStore): PanelVi
     analysis: result?.analysis ?? null,
     error: result?.error ?? null,
     baseline: earlier && {
-      title: `${stored.titleOf(earlier.runFile)} (${formatWhen(earlier.analysis.report.run.startedAt)})`,
+      title: `${stored.titleOf(earlier.runFile)} (${earlier.runFile === runFile ? "before the edit" : formatWhen(earlier.analysis.report.run.startedAt)})`,
       analysis: earlier.analysis,
       comparison: earlier.comparison,
     },

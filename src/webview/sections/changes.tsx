@@ -27,7 +27,7 @@ export function Changes({ baseline }: { baseline: NonNullable<PanelView["baselin
         <h2>
           Compared with <span class="gist">{baseline.title}</span>
         </h2>
-        <ActionButton action="clearComparison" />
+        {!baseline.comparison.isAcrossEdits && <ActionButton action="clearComparison" />}
       </div>
       {changes.length > 0 && (
         <ul>

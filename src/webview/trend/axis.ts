@@ -18,6 +18,8 @@ export const AXIS_NAMES: Record<AxisKind, string> = { iteration: "Iterations", t
 
 /** One phase's iterations cannot show what happened outside it: a spike, a leak in another phase, or later stages. */
 export function fittingAxis({ report, charts }: Analysis, comparison?: Comparison): "iteration" | "time" {
+  // Only a chart by time is marked by cell.
+  if (report.notebook) return "time";
   const growing = report.findings.filter(({ trend }) => trend === "leak" || trend === "undecided");
   const inSeveralPhases = new Set(growing.map(({ phase }) => phase)).size > 1;
   const mainEnd = charts.spans.findLast(({ phase }) => phase === mainPhaseOf(report)?.id)?.endTime ?? Infinity;

@@ -83,6 +83,7 @@ function wayThroughPeak({ time, bytes }: Peak, timeline: Timeline, axis: Axis): 
 }
 
 function earlierAxisOf({ analysis, comparison }: NonNullable<Baseline>, { kind }: Axis): Axis | null {
+  if (comparison.isAcrossEdits) return null;
   return kind === "iteration" && comparison.loopsDiffer ? null : axisOfKind(analysis.charts.timeline, kind);
 }
 
