@@ -65,11 +65,13 @@ describe.runIf(python && process.platform === "linux")("the peak", () => {
     ["spike", 1, "memory-error", "spike", 120, /^Died of MemoryError at .* asked for 500 MiB more. A spike/],
     ["leak", 1, "memory-error", "leak", 80, /^Died of MemoryError at .* A leak brought/],
     ["native_abort", 134, "memory-error", "refused", 30, /^Died of a lack of memory at /],
+    ["small_objects", 1, "memory-error", "small objects", 30, /^Died of MemoryError at .* A leak brought/],
     ["exhausted_pool", 1, "memory-error", "spike", 120, /^A worker died of MemoryError at /],
     ["exhausted_worker", 0, "memory-error", "spike", 120, /^A worker died of a lack of memory at /],
   ])("outlives the program: %s", async (ending, exitStatus, death, line, leastMib, summary) => {
     const { report, status } = await profile([ENDINGS, ending], { python });
     expect(report.summary).toMatch(summary);
+    expect(report.notes.join()).not.toContain("ended early");
     expect([status, report.death, nameOf(report.deathDetails?.site)]).toEqual([exitStatus, death, line]);
     expect(nameOf(report.peak?.sites[0])).toBe(line);
     expect(report.peak?.sites[0]?.bytes).toBeGreaterThanOrEqual(leastMib * MIB);

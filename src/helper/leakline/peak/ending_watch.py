@@ -3,6 +3,7 @@ from __future__ import annotations
 import sys
 from os import getpid
 
+from .reserve import release_reserve
 from .uncaught import exhausted_memory, places_of, steps_of, type_name, uncaught_exception
 
 TYPE_CHECKING = False
@@ -12,13 +13,6 @@ if TYPE_CHECKING:
     from ..engines.stack_table import StackTable
     from ..recording.recorder import Recorder
     from ..source.source_files import SourceFiles
-
-#: Address space, never touched, that is given up so that a program at its limit can still be recorded.
-_reserve = []
-if sys.platform != "win32":
-    from mmap import MAP_PRIVATE, mmap
-
-    _reserve.append(mmap(-1, 8 << 20, MAP_PRIVATE))
 
 
 class EndingWatch:
@@ -42,7 +36,7 @@ class EndingWatch:
     def record(self, error: BaseException) -> None:
         """It has ended the program, or a notebook's run from top to bottom."""
         self._has_recorded = True
-        _reserve.clear()
+        release_reserve()
         exhausted = exhausted_memory(error)
         if exhausted:
             self.exhausted_frames = [step.tb_frame for step in steps_of(error)]
@@ -52,7 +46,7 @@ class EndingWatch:
 
     def before_exit(self) -> None:
         """Also where the recording has ended early, as it may when memory runs out."""
-        _reserve.clear()
+        release_reserve()
         try:
             self.poll()
         except Exception:
