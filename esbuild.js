@@ -5,6 +5,8 @@ const esbuild = require("esbuild");
 const shared = { bundle: true, logLevel: "warning", minifyWhitespace: true, minifySyntax: true };
 const forNode = { ...shared, platform: "node", target: "node20", mainFields: ["module", "main"] };
 
+const WITHOUT_NODE = "./src/cli/in-notebook/without-node.ts";
+
 const bundle = (name, options) => () =>
   esbuild.build({ entryPoints: [`./src/${name}/main`], outfile: `dist/${name}.js`, ...options });
 
@@ -25,7 +27,18 @@ const parts = {
     cpSync("src/helper", "dist/helper", { recursive: true, filter: isShipped });
   },
   tracer: script("./scripts/build-tracer.mjs", "buildTracer"),
-  pyz: script("./scripts/build-pyz.mjs", "buildPyz"),
+  async pyz() {
+    await bundle("cli/in-notebook", {
+      ...forNode,
+      outfile: "dist/summary.js",
+      format: "iife",
+      globalName: "leakline",
+      minify: true,
+      alias: { "node:path": WITHOUT_NODE },
+      inject: [WITHOUT_NODE],
+    })();
+    await script("./scripts/build-pyz.mjs", "buildPyz")();
+  },
 };
 
 async function main(names) {

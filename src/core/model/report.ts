@@ -43,7 +43,7 @@ export interface Report extends Fate {
   notes: string[];
   run: RunFacts;
   /** Only for a notebook's kernel. Its `supersededLeaks` are from before an edit, and count in no verdict. */
-  notebook?: { cells: CellSummary[]; supersededLeaks: Finding[] };
+  notebook?: { cells: CellSummary[]; supersededLeaks: Finding[]; inspectedAt: number | null };
 }
 
 export interface RunFacts {
