@@ -1,4 +1,4 @@
-"""A web service that remembers every report it has sent. It sends itself requests for as many seconds as it is given."""
+"""A web service that keeps every report it has sent. It calls itself, for as many seconds as its argument says."""
 
 import sys
 import threading
