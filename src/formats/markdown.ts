@@ -60,7 +60,7 @@ export function reportToMarkdown(report: Report, baseline?: { title: string; com
     leaks.length > SHOWN.leaks ? `And ${formatQuantity(leaks.length - SHOWN.leaks, "smaller leak")}.` : "",
     ...section("Handlers", [handlers(report, where)]),
     ...section("Other memory", [otherFindings(others, where)]),
-    ...(report.death && !peakLeads(report) ? peak : []),
+    ...((report.death || report.largestHolders?.occasion === "demand") && !peakLeads(report) ? peak : []),
     ...section("Compilations", compilationWarnings(report, where)),
     ...section("Heap by type", leaks.length === 0 ? census(report) : []),
     ...(baseline ? section(`Since ${code(baseline.title)}`, changes(baseline.comparison, where)) : []),
