@@ -14,6 +14,7 @@ import { formatGrowth, formatQuantity, formatRate, formatSite } from "../../core
 import { COMMANDS } from "../../protocol/language-server";
 import { type GrowthReason, type Reason, textOf } from "../marks/marks";
 import type { PlacedMark, Placement } from "../marks/placement";
+import { isCellUri } from "../source/open-sources";
 import { code, commandLink, link, plain, prose } from "./markdown";
 
 const MAX_REASONS = 3;
@@ -26,7 +27,11 @@ export function hoverText(placed: PlacedMark, placement: Placement, withCommands
   const { run, report } = placed.owner;
   const writer = new HoverWriter(report, (site) => {
     const place = placement.locate(run, site);
-    return place ? link(formatSite({ ...site, line: place.line + 1 }), `${place.uri}#L${place.line + 1}`) : null;
+    if (!place) return null;
+    const [file, line] = [place.path, place.line + 1];
+    if (!isCellUri(place.uri)) return link(formatSite({ ...site, line }), `${place.uri}#L${line}`);
+    // A cell's URI has no room for a line.
+    return withCommands ? commandLink(formatSite({ file, line }), COMMANDS.openSource, file, line) : null;
   });
   const { reasons } = placed.mark;
   const sections = reasons.slice(0, MAX_REASONS).map((reason) => {
@@ -36,13 +41,16 @@ export function hoverText(placed: PlacedMark, placement: Placement, withCommands
     return paragraphs.filter(Boolean).join("\n\n");
   });
   if (reasons.length > MAX_REASONS) sections.push(`The panel has ${reasons.length - MAX_REASONS} more for this line.`);
-  if (placed.stale) sections.unshift("*The file has changed since this run. Rerun to measure it again.*");
+  const changed = isCellUri(placed.uri)
+    ? "cell has changed since it ran. Run it"
+    : "file has changed since this run. Rerun";
+  if (placed.stale) sections.unshift(`*The ${changed} to measure it again.*`);
   return sections.join("\n\n---\n\n");
 }
 
 function actions(finding: Finding, report: Report, runFile: string): string {
   const links = [commandLink("Show in panel", COMMANDS.showPanel, runFile, finding.id)];
-  if (report.run.command) {
+  if (report.run.command && !report.notebook) {
     links.push(commandLink("Rerun", COMMANDS.rerun, runFile));
     if (report.engine !== "tracemalloc") {
       links.push(commandLink("Rerun with tracemalloc", COMMANDS.rerunWithTracemalloc, runFile));
