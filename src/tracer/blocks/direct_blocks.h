@@ -46,7 +46,7 @@ INLINE SharedBlock direct_block_at(const uint32_t *place, uintptr_t address) {
   if (!entry.stack || entry.starts_midway != address / 16 % 2) return (SharedBlock){0};
   size_t size = entry.size;
   if (UNLIKELY(size >= FIRST_LONG_SIZE)) size += __atomic_load_n(place + 1, __ATOMIC_RELAXED) % 1024 * 4;
-  return (SharedBlock){entry.stack, TOTAL_NATIVE, size, false};
+  return (SharedBlock){entry.stack, TOTAL_NATIVE, false, size};
 }
 
 INLINE SharedBlock direct_find(uintptr_t address) { return direct_block_at(direct_place(address), address); }

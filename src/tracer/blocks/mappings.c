@@ -78,7 +78,7 @@ void mappings_set(uintptr_t start, uintptr_t end, MappingState state) {
   mappings[index] = (Mapping){start, end, stack, TOTAL_NATIVE, false};
   if (!stack) return;
   gauge_add(end - start);
-  if (may_be_watched(stack, TOTAL_NATIVE)) watch_block(&(NewBlock){start, end - start, stack, TOTAL_NATIVE, BLOCK_MAPPED, 0});
+  if (may_be_watched(stack, TOTAL_NATIVE)) watch_block(start, end - start, stack, TOTAL_NATIVE, BLOCK_MAPPED, 0);
 }
 
 void mappings_protect(uintptr_t start, uintptr_t end, MappingState state) {

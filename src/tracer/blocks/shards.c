@@ -95,7 +95,7 @@ static SharedBlock take_large(Shard *shard, uintptr_t address) {
   return block;
 }
 
-INLINE SharedBlock widened(SmallBlock block) { return (SharedBlock){block.stack, block.total, block.size, false}; }
+INLINE SharedBlock widened(SmallBlock block) { return (SharedBlock){block.stack, block.total, false, block.size}; }
 
 SharedBlock shard_put(Shard *shard, uintptr_t address, SharedBlock block) {
   enum { EXPECTED_IN_PAGE = 3 };

@@ -6,9 +6,10 @@
 
 /// No block when `stack` is 0.
 typedef struct {
-  uint64_t stack : INTERNER_BITS, total : 2, size : 39;
+  uint64_t stack : INTERNER_BITS, total : 2;
   /// Its native calls are known. Such a block is never in a compact table, which has no room for this.
   uint64_t is_sampled : 1;
+  uint64_t size : 39;
 } SharedBlock;
 
 typedef struct Shard Shard;

@@ -26,7 +26,7 @@ INLINE bool replace_young(size_t place, Young old, Young new) {
 }
 
 INLINE SharedBlock grown_up(Young young) {
-  return (SharedBlock){young.stack, young.is_native ? TOTAL_NATIVE : TOTAL_PYTHON, young.size, false};
+  return (SharedBlock){young.stack, young.is_native ? TOTAL_NATIVE : TOTAL_PYTHON, false, young.size};
 }
 
 INLINE void count_block_as(SharedBlock block, int sign) {
@@ -52,7 +52,7 @@ static void empty_place(size_t place) {
 }
 
 INLINE void file_in_shard(uintptr_t address, size_t size, Total total, uint32_t stack, bool is_sampled) {
-  SharedBlock block = {stack, total, size < LARGEST_SHARED_BLOCK ? size : LARGEST_SHARED_BLOCK, is_sampled};
+  SharedBlock block = {stack, total, is_sampled, size < LARGEST_SHARED_BLOCK ? size : LARGEST_SHARED_BLOCK};
   Shard *shard = shard_lock(address);
   if (!shard) return;
   count_block_as(block, 1);

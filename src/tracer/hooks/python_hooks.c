@@ -62,7 +62,7 @@ INLINE uint32_t find_stack(int minor, PyThread *thread) {
 __attribute__((noinline)) static void watch_diverted_block(uintptr_t address, size_t size, uint32_t draft) {
   latest_call.frame = NULL;
   uint32_t stack = settled(draft);
-  if (may_be_watched(stack, TOTAL_PYTHON)) watch_block(&(NewBlock){address, size, stack, TOTAL_PYTHON, BLOCK_WITH_GIL, 0});
+  if (may_be_watched(stack, TOTAL_PYTHON)) watch_block(address, size, stack, TOTAL_PYTHON, BLOCK_WITH_GIL, 0);
   else draft_end_diversion(draft);
 }
 

@@ -30,22 +30,28 @@ INLINE SharedBlock forget_shared_block(void *address) {
 
 /// Being inlined, it has the return address of the hook.
 INLINE void record_new_block(void *block, size_t size, Total total) {
+  if (UNLIKELY(!block)) return size ? refuse_calling_thread(size) : (void)0;
+  // Our entry for a block is often not in the cache, nor is the block. The prefetches let the two waits overlap.
+  __builtin_prefetch(block, 1);
   uint32_t stack = record_for_calling_thread((uintptr_t)block, size, total);
   if (UNLIKELY(may_be_watched(stack, total)))
-    watch_block(&(NewBlock){(uintptr_t)block, size, stack, total, BLOCK_SHARED, (uintptr_t)__builtin_return_address(0)});
+    watch_block((uintptr_t)block, size, stack, total, BLOCK_SHARED, (uintptr_t)__builtin_return_address(0));
 }
 
-// Our entry for a block is often not in the cache, nor is the block. The prefetches let the two waits overlap.
 #define TRACE_ALLOCATION(total, size, call)                                                                            \
   ({                                                                                                                   \
-    bool outermost_ = begin_outermost_call();                                                                          \
-    enter_allocator();                                                                                                 \
-    void *block_ = (call);                                                                                             \
-    __builtin_prefetch(block_, 1);                                                                                     \
-    if (outermost_ && block_) record_new_block(block_, (size), (total));                                               \
-    if (UNLIKELY(!block_) && outermost_ && (size)) refuse_calling_thread(size);                                        \
-    leave_allocator();                                                                                                 \
-    if (outermost_) end_outermost_call();                                                                              \
+    void *block_;                                                                                                      \
+    if (LIKELY(begin_outermost_call())) {                                                                              \
+      enter_allocator();                                                                                               \
+      block_ = (call);                                                                                                 \
+      record_new_block(block_, (size), (total));                                                                       \
+      leave_allocator();                                                                                               \
+      end_outermost_call();                                                                                            \
+    } else {                                                                                                           \
+      enter_allocator();                                                                                               \
+      block_ = (call);                                                                                                 \
+      leave_allocator();                                                                                               \
+    }                                                                                                                  \
     block_;                                                                                                            \
   })
 

@@ -5,16 +5,6 @@
 /// Which table a new block is in.
 typedef enum { BLOCK_WITH_GIL, BLOCK_SHARED, BLOCK_MAPPED } BlockHome;
 
-typedef struct {
-  uintptr_t address;
-  size_t size;
-  uint32_t stack;
-  Total total;
-  BlockHome home;
-  /// The code that asked for it, where that may be the unwinder.
-  uintptr_t caller;
-} NewBlock;
-
 #ifdef __linux__
 /// A bit for each watch that wants to see blocks.
 extern uint64_t armed_watches;
@@ -31,11 +21,14 @@ INLINE bool may_be_watched(uint32_t stack, Total total) {
 }
 
 /// The caller has the block in hand, and holds no lock of the tracer's but, for a mapping, theirs.
-void watch_block(const NewBlock *block);
+/// `caller` is the code that asked for the block, where that may be the unwinder.
+void watch_block(uintptr_t address, size_t size, uint32_t stack, Total total, BlockHome home, uintptr_t caller);
 /// With no other thread in the tracer.
 void sampling_reset(void);
 #else
 INLINE bool may_be_watched(uint32_t stack, Total total) { return (void)stack, (void)total, false; }
-INLINE void watch_block(const NewBlock *block) { (void)block; }
+INLINE void watch_block(uintptr_t address, size_t size, uint32_t stack, Total total, BlockHome home, uintptr_t caller) {
+  (void)address, (void)size, (void)stack, (void)total, (void)home, (void)caller;
+}
 INLINE void sampling_reset(void) {}
 #endif

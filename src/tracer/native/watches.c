@@ -15,6 +15,15 @@ enum { MOST_CREDIT = 2000000 };
 
 typedef struct {
   uintptr_t address;
+  size_t size;
+  uint32_t stack;
+  Total total;
+  BlockHome home;
+  uintptr_t caller;
+} NewBlock;
+
+typedef struct {
+  uintptr_t address;
   /// Those of the blocks that it stands for.
   int64_t bytes;
   uint32_t path;
@@ -107,7 +116,9 @@ COLD static bool take_sample(NativeWatch *watch, const NewBlock *block, int64_t 
   return has_room;
 }
 
-__attribute__((noinline)) void watch_block(const NewBlock *block) {
+__attribute__((noinline)) void
+watch_block(uintptr_t address, size_t size, uint32_t stack, Total total, BlockHome home, uintptr_t caller) {
+  const NewBlock *block = &(NewBlock){address, size, stack, total, home, caller};
   size_t number = __atomic_load_n(watch_place(block->stack, block->total), __ATOMIC_RELAXED);
   if (!number || !is_watching(&native_watches[number - 1], block)) return;
   NativeWatch *watch = &native_watches[number - 1];
