@@ -3,7 +3,7 @@ import type { NativeFrame, NativeOrigin } from "../core/model/native";
 import type { Finding } from "../core/model/report";
 import type { Site } from "../core/model/stacks";
 import {
-  makerOf,
+  leadingMaker,
   nameNativeFrame,
   namePackage,
   nativeAddress,
@@ -18,9 +18,8 @@ const LONGEST_SIGNATURE = 160;
 
 /** Items for the list of a leak's facts. */
 export function nativeSummary(leak: Finding): string[] {
-  const [origin] = originsToReport(leak);
-  if (!origin || !pointsAtNativeCode(leak)) return [];
-  const maker = makerOf(origin);
+  const maker = leadingMaker(leak);
+  if (!maker) return [];
   const shipper = maker.package ? `, from ${prose(namePackage(maker.package))}` : "";
   const library = maker.function === null ? "" : ` in ${code(maker.library)}`;
   return [

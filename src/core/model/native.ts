@@ -46,6 +46,8 @@ export interface NativeOrigin {
   nativeStack: NativeFrame[];
   /** The index of the innermost frame that is not a language's runtime. */
   madeIn: number;
+  /** The index of the frame by which another package's code called that one's, if any did. */
+  calledFrom: number | null;
   /** Estimated from samples. */
   bytes: number;
   share: number;

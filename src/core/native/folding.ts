@@ -23,7 +23,7 @@ const ALLOCATOR = new RegExp(
   ].join("|"),
 );
 const RUNTIME_LIBRARY = /^(libc|libstdc\+\+|libc\+\+(abi)?|libgcc_s|libgfortran|_ctypes|_cffi_backend)[-.]/;
-const RUNTIME = /^((std|__gnu_cxx|alloc|core|hashbrown)::|__Pyx_)/;
+const RUNTIME = /^((std|__gnu_cxx|alloc|core|hashbrown|pyo3)::|pybind11::(?!cpp_function)|__Pyx_)/;
 
 /** Innermost first. Empty where only the interpreter's own code is left. */
 export function foldCalls(calls: NativeCall[]): NativeFrame[] {
@@ -49,6 +49,15 @@ export function makerAmong(frames: NativeFrame[]): number {
     0,
     frames.findIndex((frame) => !isRuntime(frame) && !isAllocator(frame)),
   );
+}
+
+/** NumPy makes the array that another extension asks for, and then loses. */
+export function callerAmong(frames: NativeFrame[], maker: number): number | null {
+  const ownerOf = (frame?: NativeFrame) => frame?.package?.name ?? frame?.library;
+  const caller = frames.findIndex(
+    (frame, at) => at > maker && !isRuntime(frame) && ownerOf(frame) !== ownerOf(frames[maker]),
+  );
+  return caller < 0 ? null : caller;
 }
 
 function frameOf({ library, offset }: NativeCall): NativeFrame {

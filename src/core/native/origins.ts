@@ -8,9 +8,9 @@ import { MEMORY_KINDS } from "../model/run";
 import { type StackTable, siteKey } from "../model/stacks";
 import { sum } from "../statistics";
 import { describeMakers } from "../wording/native";
-import { foldCalls, makerAmong } from "./folding";
+import { callerAmong, foldCalls, makerAmong } from "./folding";
 
-const MOST_ORIGINS = 8;
+const [MOST_ORIGINS, LEAST_SHARE] = [8, 0.01];
 
 export interface NativeGrowth {
   stack: number;
@@ -22,7 +22,9 @@ export interface NativeGrowth {
 /** All that the rises gained. Empty where none of their processes has native stacks. */
 export function nativeGrowthOf(rises: Rise[]): NativeGrowth[] {
   if (rises.every(({ stretch }) => stretch.process.nativeStacks.size === 0)) return [];
-  return rises.flatMap(({ cause, ledger, baseline, stretch }) => {
+  // What malloc cannot reuse between leaked blocks is their doing, and no share of its own.
+  const allocated = rises.filter(({ cause }) => cause.kind !== "fragments");
+  return allocated.flatMap(({ cause, ledger, baseline, stretch }) => {
     const last = stretch.points.at(-1) ?? baseline;
     return [...ledger.gainByStack(baseline, last)].flatMap(([stack, { bytes }]) => {
       if (bytes <= 0) return [];
@@ -43,7 +45,8 @@ export function withNativeStacks(finding: Finding, rises: Rise[], table: StackTa
     return origin ? { ...site, nativeStack: origin.nativeStack } : site;
   });
   const explanation = [finding.explanation, describeMakers(finding, origins)].filter(Boolean).join(" ");
-  return { ...finding, sites, explanation, nativeOrigins: origins.slice(0, MOST_ORIGINS) };
+  const nativeOrigins = origins.filter(({ share }) => share >= LEAST_SHARE).slice(0, MOST_ORIGINS);
+  return { ...finding, sites, explanation, ...(nativeOrigins.length > 0 && { nativeOrigins }) };
 }
 
 function originsOf(growth: NativeGrowth[], table: StackTable): NativeOrigin[] {
@@ -55,7 +58,15 @@ function originsOf(growth: NativeGrowth[], table: StackTable): NativeOrigin[] {
       const [{ stack, frames }] = same;
       const bytes = sum(same.map((part) => part.bytes));
       const site = table.innermost(stack) ?? null;
-      return { site, nativeStack: frames, madeIn: makerAmong(frames), bytes: Math.round(bytes), share: bytes / total };
+      const madeIn = makerAmong(frames);
+      return {
+        site,
+        nativeStack: frames,
+        madeIn,
+        calledFrom: callerAmong(frames, madeIn),
+        bytes: Math.round(bytes),
+        share: bytes / total,
+      };
     })
     .sort((a, b) => b.share - a.share);
 }

@@ -36,31 +36,49 @@ export function roughShare(share: number): string {
   return share < 0.05 ? "under 5%" : `about ${Math.round(share * 20) * 5}%`;
 }
 
-export function describeMakers(finding: Finding, origins: NativeOrigin[]): string | null {
-  if (!pointsAtNativeCode(finding)) return null;
-  const [first, second] = groupBy(origins, (origin) => `${makerOf(origin).library} ${nameNativeFrame(makerOf(origin))}`)
-    .map((same) => ({ origin: same[0], share: sum(same.map(({ share }) => share)) }))
-    .filter(({ share }) => share >= WORTH_NAMING)
-    .sort((a, b) => b.share - a.share);
-  if (!first) return null;
-  if (first.share >= NEARLY_ALL) {
-    const type = finding.memory === "python" ? finding.types[0]?.type : null;
-    return `${type ? `The ${type} objects were` : "It was"} made in ${describeMaker(first.origin)}.`;
-  }
-  const other = second ? `, and ${roughShare(second.share)} in ${describeMaker(second.origin, first.origin)}` : "";
-  return `Of this memory, ${roughShare(first.share)} was made in ${describeMaker(first.origin)}${other}.`;
+/** The function to head a finding with, where one made most of it. */
+export function leadingMaker(finding: Finding): NativeFrame | null {
+  const [first] = sharesBy(pointsAtNativeCode(finding) ? (finding.nativeOrigins ?? []) : [], functionKey);
+  return first && first.share > 0.5 ? makerOf(first.origin) : null;
 }
 
-function describeMaker(origin: NativeOrigin, justNamed?: NativeOrigin): string {
-  const maker = makerOf(origin);
-  if (maker.offset === null) return "code that was generated as the program ran";
-  const shipper = maker.package ? ` (${namePackage(maker.package)})` : "";
-  if (maker.function !== null) {
-    const isSameLibrary = justNamed && makerOf(justNamed).library === maker.library;
-    return `\`${nameNativeFrame(maker)}\`${isSameLibrary ? "" : `, in \`${maker.library}\`${shipper}`}`;
+export function describeMakers(finding: Finding, origins: NativeOrigin[]): string | null {
+  if (!pointsAtNativeCode(finding)) return null;
+  const [first, second] = sharesBy(origins, functionKey);
+  const [library] = sharesBy(origins, (maker) => maker.library);
+  if (!first || !library || library.share < WORTH_NAMING) return null;
+  if (first.share >= NEARLY_ALL) {
+    const type = finding.memory === "python" ? finding.types[0]?.type : null;
+    const made = `${type ? `The ${type} objects were` : "It was"} made in ${describeFunction(first.origin)}`;
+    const { calledFrom } = first.origin;
+    return `${made}${calledFrom === null ? "" : `, called from ${describeFunction(first.origin, calledFrom)}`}.`;
   }
-  const caller = origin.nativeStack
-    .slice(origin.madeIn)
-    .find((frame) => frame.library === maker.library && frame.function);
-  return `an unnamed function at \`${nativeAddress(maker)}\`${shipper}${caller ? `, under \`${nameNativeFrame(caller)}\`` : ""}`;
+  if (library.share > 2 * first.share) {
+    const made = `Of this memory, ${roughShare(library.share)} was made in several functions`;
+    return `${made} of ${describeLibrary(makerOf(library.origin))}.`;
+  }
+  const made = `Of this memory, ${roughShare(first.share)} was made in ${describeFunction(first.origin)}`;
+  if (!second || second.share < WORTH_NAMING) return `${made}.`;
+  return `${made}, and ${roughShare(second.share)} in ${describeFunction(second.origin)}.`;
+}
+
+const functionKey = (maker: NativeFrame) => `${maker.library} ${nameNativeFrame(maker)}`;
+
+function sharesBy(origins: NativeOrigin[], keyOf: (maker: NativeFrame) => string) {
+  return groupBy(origins, (origin) => keyOf(makerOf(origin)))
+    .map((same) => ({ origin: same[0], share: sum(same.map(({ share }) => share)) }))
+    .sort((a, b) => b.share - a.share);
+}
+
+function describeLibrary(frame: NativeFrame, place = frame.library): string {
+  return `\`${place}\`${frame.package ? ` (${namePackage(frame.package)})` : ""}`;
+}
+
+function describeFunction({ nativeStack, madeIn }: NativeOrigin, index = madeIn): string {
+  const frame = nativeStack[index] as NativeFrame;
+  if (frame.offset === null) return "code that was generated as the program ran";
+  if (frame.function !== null) return `\`${nameNativeFrame(frame)}\`, in ${describeLibrary(frame)}`;
+  const named = nativeStack.slice(index).find((outer) => outer.library === frame.library && outer.function);
+  const under = named ? `, under \`${nameNativeFrame(named)}\`` : "";
+  return `an unnamed function at ${describeLibrary(frame, nativeAddress(frame))}${under}`;
 }

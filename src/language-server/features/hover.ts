@@ -7,7 +7,7 @@ import { describeEnding } from "../../core/wording/ending";
 import { containerOf, mainSiteOf } from "../../core/wording/finding-names";
 import { describeLargestHolders } from "../../core/wording/holders";
 import { formatPhaseCount, iterationName, trendTitle } from "../../core/wording/marks";
-import { nameNativeFrame, pointsAtNativeCode } from "../../core/wording/native";
+import { leadingMaker, nameNativeFrame, namePackage, pointsAtNativeCode } from "../../core/wording/native";
 import { phaseOf, retainedSize, typeRate } from "../../core/wording/overview";
 import { describePeak } from "../../core/wording/peak";
 import { formatGrowth, formatQuantity, formatRate, formatSite } from "../../core/wording/units";
@@ -117,6 +117,7 @@ class HoverWriter {
     const facts = [
       site && main && site !== main ? `Part of the growth at ${this.site(main)}.` : null,
       finding.heldBy && `**Held by** ${this.holderName(finding)}${this.definition(finding)}`,
+      this.maker(finding),
       finding.calls.length > 1
         ? `**Reached by** ${finding.calls.map((call) => code(call.function)).join(" → ")}`
         : null,
@@ -165,6 +166,12 @@ class HoverWriter {
     const rows = sites.slice(0, MAX_SITES).map((site) => `- ${this.frame(site)} ${this.rate(site, finding)}`);
     if (sites.length > MAX_SITES) rows.push(`- and ${formatQuantity(sites.length - MAX_SITES, "more line")}`);
     return `**Allocated at**\n\n${rows.join("\n")}`;
+  }
+
+  private maker(finding: Finding): string | null {
+    const maker = leadingMaker(finding);
+    const shipper = maker && plain(maker.package ? namePackage(maker.package) : maker.library);
+    return maker && `**Made in** ${code(nameNativeFrame(maker))}, of ${shipper}`;
   }
 
   /** Left out for an object that Python holds: how it was made is no part of the fault. */

@@ -100,7 +100,9 @@ function Flames({ root, measure }: FlameGraphProps) {
 
   const rows = shown.reduce((most, node) => Math.max(most, node.depth + 1), 0);
   const hasFolds = shown.some((node) => node.data.folded);
-  const hasOpenLibraries = shown.some((node) => [node, node.parent].every((at) => at?.data.frame?.isUser === false));
+  const hasOpenLibraries = shown.some((node) =>
+    [node, node.parent].every((at) => at?.data.frame?.isUser === false && !at.data.native),
+  );
   return (
     <>
       <div class="flame-window">

@@ -2,6 +2,7 @@
 import type { NativeFrame, NativeOrigin } from "../../core/model/native";
 import type { Finding } from "../../core/model/report";
 import {
+  leadingMaker,
   makerOf,
   nameNativeFrame,
   namePackage,
@@ -9,11 +10,25 @@ import {
   pointsAtNativeCode,
   roughShare,
 } from "../../core/wording/native";
+import { Fact } from "../controls/fact";
 import { Fold } from "../controls/fold";
 import { useShortList } from "../controls/short-list";
 import { SourceLink } from "../controls/source-link";
 
 const FRAMES_SHOWN = 5;
+
+/** For the verdict's card. */
+export function MadeIn({ finding }: { finding: Finding }) {
+  const maker = leadingMaker(finding);
+  if (!maker) return null;
+  return (
+    <Fact name="Made in">
+      <span class="native-function">
+        <NativeFunction frame={maker} /> {maker.package && <span class="detail">({namePackage(maker.package)})</span>}
+      </span>
+    </Fact>
+  );
+}
 
 export function NativeStacks({ finding }: { finding: Finding }) {
   const [origins, more] = useShortList(finding.nativeOrigins ?? [], 2, "native stacks");

@@ -41,6 +41,15 @@ APART static void fail_rarely(bool fails) {
 
 // These are for ctypes.
 APART void lose_block() { seen = malloc(500); }
+APART static void descend(int depth, size_t size) {
+  if (depth) descend(depth - 1, size);
+  else free(seen = malloc(size));
+  seen = nullptr;
+}
+APART void lose_block_far_down() {
+  lose_block();
+  for (int i = 0; i < 100; i++) descend(40 + i % 20, 16 << i / 20);
+}
 APART void throw_and_catch() {
   try {
     throw 1;

@@ -8,6 +8,7 @@ import ctypes
 import faulthandler
 import mmap
 import os
+import signal
 import struct
 import threading
 import warnings
@@ -117,6 +118,15 @@ def counts_are_unchanged():
         assert sampler.review() and not sampler.survivors(0) and ledger.at(site, memory) == (0, 0)
 
 
+def fork(seconds):
+    """The child is ended if it hangs."""
+    warnings.simplefilter("ignore")
+    child = os.fork()
+    if child == 0:
+        signal.alarm(seconds)
+    return child
+
+
 def hold_loaders_lock(libc="libc.so.6"):
     """As threadpoolctl does: a Python callback, which needs the GIL to return. Gives a function that lets go."""
     inside, may_leave = threading.Event(), threading.Event()
@@ -137,10 +147,9 @@ def beside_the_loaders_lock():
 
 def fork_while_the_loaders_lock_is_held():
     """The child has no thread that will release it."""
-    warnings.simplefilter("ignore")
     watched = Watched(lambda: leaky.post(0))
     let_go = hold_loaders_lock()
-    child = os.fork()
+    child = fork(60)
     if child == 0:
         watched.ledger.forget()
         watched.rounds(20)
@@ -150,22 +159,23 @@ def fork_while_the_loaders_lock_is_held():
 
 
 def fork_beside_sampling_threads():
-    warnings.simplefilter("ignore")
+    """The thread spends most of its time in the unwinder, and that in the loader's lock."""
     library, stop = ctypes.CDLL(leaky.__file__), threading.Event()
-    watched = Watched(library.lose_block)
-    threads = [threading.Thread(target=lambda: [watched.rounds(50) for _ in iter(stop.is_set, True)])]
-    threads[0].start()
-    for _ in range(15):
-        child = os.fork()
-        if child == 0:
-            # Both of these take the loader's lock.
-            ctypes.CDLL(os.path.join(BUILDS, "plain.so")).throw_and_catch()
-            ledger = watched.ledger
-            ledger.forget()
-            os._exit(not Watched(leaky.map, NATIVE, ledger).rounds(3).sampler.survivors(0))
-        assert os.waitpid(child, 0)[1] == 0
-    stop.set()
-    threads[0].join()
+    watched = Watched(library.lose_block_far_down)
+    thread = threading.Thread(target=lambda: [watched.rounds(30) for _ in iter(stop.is_set, True)])
+    thread.start()
+    try:
+        for _ in range(40):
+            child = fork(60)
+            if child == 0:
+                # Both of these take the loader's lock.
+                ctypes.CDLL(os.path.join(BUILDS, "plain.so")).throw_and_catch()
+                watched.ledger.forget()
+                os._exit(not Watched(leaky.map, NATIVE, watched.ledger).rounds(3).sampler.survivors(0))
+            assert os.waitpid(child, 0)[1] == 0
+    finally:
+        stop.set()
+        thread.join()
 
 
 def libraries_that_come_and_go():

@@ -18,7 +18,7 @@ _SHARE_OF_TIME = 0.01
 _MOST_SAVED_SECONDS = 0.003
 #: A watch rests once its stack has not risen for this many snapshots, or for twice its longest wait so far.
 _LEAST_PATIENCE = 4
-_MOST_PATHS, _LEAST_SHARE = 6, 0.02
+_MOST_PATHS, _LEAST_SHARE = 12, 0.02
 #: A stack is recorded again when this much of its memory has moved to other calls.
 _NOTABLE_SHIFT = 0.1
 

@@ -8,7 +8,6 @@ import subprocess
 from functools import lru_cache
 from typing import Any
 
-_LONGEST_NAME = 1000
 #: The compiler's copies and parts of a function, and symbol versions.
 _SUFFIX = re.compile(r"(\.(cold|constprop|isra|llvm|localalias|lto_priv|part)\b|@).*")
 _RUST_HASH = re.compile(r"::h[0-9a-f]{16}$")
@@ -23,7 +22,7 @@ def demangle(symbol: str) -> str:
         name = _demangle_cpp(name)
     elif name.startswith("_R"):
         name = _demangle_new_rust(name)
-    return (_unescape_rust(name) if _RUST_HASH.search(name) else name)[:_LONGEST_NAME]
+    return _unescape_rust(name) if _RUST_HASH.search(name) else name
 
 
 @lru_cache(maxsize=None)
