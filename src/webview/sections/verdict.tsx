@@ -22,6 +22,7 @@ import { Icon, type IconName } from "../controls/icon";
 import { Code, Prose } from "../controls/prose";
 import { InFunction, SourceLink } from "../controls/source-link";
 import { CallChain } from "../findings/call-chain";
+import { MadeIn } from "../findings/native-stacks";
 import { byteRate, findingName, formatPercent, processesOf } from "../wording";
 
 /** The icon gives the card its colour. */
@@ -170,6 +171,7 @@ function FindingFacts({ finding, report, running }: { finding: Finding; report: 
           <span class="quiet">Known when the run ends, or with “Inspect now”</span>
         </Fact>
       )}
+      <MadeIn finding={finding} />
       {finding.hint && (
         <Fact name="What to do">
           <Prose text={finding.hint} />
