@@ -13,8 +13,9 @@ import type { Analysis } from "./model/charts";
 import type { Report, RunFacts } from "./model/report";
 import type { RecordedProcess, Run } from "./model/run";
 import { withNativeStacks } from "./native/origins";
-import { summariseCells, withCellRuns } from "./notebook/cells";
+import { kernelOf, summariseCells, withCellRuns } from "./notebook/cells";
 import { isSuperseded } from "./notebook/edits";
+import { isHistory } from "./notebook/kernel-stacks";
 import { describePeaks, ledByEnding } from "./peak/overview";
 import { describeProcesses } from "./processes/lanes";
 
@@ -48,7 +49,7 @@ function study(run: Run) {
   const growth = findGrowth(run);
   const { main } = growth;
   const superseded = growth.conclusions.filter((each) => isSuperseded(run, each));
-  const conclusions = growth.conclusions.filter((each) => !superseded.includes(each));
+  const conclusions = growth.conclusions.filter((each) => !superseded.includes(each) && !isHistory(each.finding));
   const processes = describeProcesses(run);
   const devices = describeDevices(run, growth.iterationsAt);
   const findings = withCompilations(
@@ -91,6 +92,7 @@ function study(run: Run) {
     ...(run.notebook && {
       notebook: {
         cells: summariseCells(run),
+        inspectedAt: kernelOf(run)?.inspections.at(-1)?.time ?? null,
         supersededLeaks: superseded
           .sort((a, b) => a.rises[0].stretch.last - b.rises[0].stretch.last)
           .flatMap(({ finding }) => (finding.trend === "leak" ? finding : [])),

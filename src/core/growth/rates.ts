@@ -16,7 +16,8 @@ export function growthOf(rise: Rise, { bytes, blocks }: Amount, slopes: Omit<Fit
   const seconds = secondsBetween(process, recentStart(rise), points.at(-1) ?? 0);
   const unitsPerSecond = ((xs.at(-1) ?? 0) - (xs[rise.fit.from] ?? 0)) / seconds;
   const perIteration = (slope: number) => (hasRate && phase ? slope * share.iterations : null);
-  const perSecond = (slope: number) => (hasRate && seconds > 0 ? slope * unitsPerSecond * share.seconds : null);
+  const perSecond = (slope: number) =>
+    hasRate && seconds > 0 && phase?.kind !== "cell" ? slope * unitsPerSecond * share.seconds : null;
   return {
     bytes,
     blocks,

@@ -86,7 +86,9 @@ export function mainStretch(stretches: Stretch[]): Stretch | undefined {
   const isMostlyUncounted =
     time?.isLongEnough && longest < MINOR * secondsBetween(time.process, best?.last ?? 0, time.last);
   const named = counted.find(({ phase }) => phase?.chosen) ?? judged.find(({ phase }) => phase?.kind === "tests");
-  return named ?? (isMostlyUncounted ? time : (best ?? time));
+  // The time between a cell's runs is its user's, so the one that ran last tells.
+  const [cell] = judged.filter(({ phase }) => phase?.kind === "cell").sort((a, b) => b.lastStep - a.lastStep);
+  return named ?? cell ?? (isMostlyUncounted ? time : (best ?? time));
 }
 
 /** A sample that says something about a phase. */
@@ -162,7 +164,12 @@ function stretchOver(process: RecordedProcess, phase: Phase, readings: Reading[]
       ? used.length >= FEWEST_POINTS.imported
       : used.length >= FEWEST_POINTS.atBoundaries && last.count - start >= FEWEST_ITERATIONS,
     hasEnded: endsAt(process, phase, last) || process.endTime !== null,
-    iterationsAt: (time) => (time < (times[0] as number) ? 0 : interpolate(times, iterations, time)),
+    iterationsAt(time) {
+      if (time < (times[0] as number)) return 0;
+      // Each run of a cell has a sample, and nothing happens between two.
+      const runs = phase.kind === "cell" ? iterations[times.findLastIndex((each) => each <= time)] : undefined;
+      return runs ?? interpolate(times, iterations, time);
+    },
   };
 }
 

@@ -87,6 +87,7 @@ function describeReason(finding: Finding, { phase, peakBytes, isLongEnough }: Ci
     case "steady":
       return `${memory} grows steadily: ${figures}.`;
     case "product":
+      if (phase?.kind === "cell") return `${nameCell(phase).replace(/^c/, "C")} made ${size}, and keeps it.`;
       return `${memory} grew while the program made something that it goes on to use: ${figures}.`;
     case "leftover":
       return `${size} is still alive, though no variable leads to it any more.`;
