@@ -260,6 +260,19 @@ asyncio.run(connect(0))
   ]);
 });
 
+it.runIf(process.platform === "linux")("names the owner of an arena whose blocks double", async () => {
+  const source = `from ctypes import CDLL, c_void_p
+libc = CDLL(None)
+libc.calloc.restype = libc.malloc.restype = c_void_p
+message = c_void_p(libc.calloc(64, 8))
+for tick in range(1, 5000):
+    if tick & (tick - 1) == 0:
+        c_void_p.from_address(message.value).value = libc.malloc(tick * 4096)
+`;
+  const { report } = await profile(["arena.py"], { cwd: scratch({ "arena.py": source }) });
+  expect(report.findings[0]).toMatchObject({ trend: "leak", memory: "native", heldBy: "message" });
+});
+
 it("does not walk the heap when nothing grows", async () => {
   const source = "import time\nfor number in range(300):\n    text = 'x' * number\n    time.sleep(0.001)\n";
   const { report } = await profile(["calm.py"], { cwd: scratch({ "calm.py": source }) });

@@ -1,4 +1,3 @@
-import { basename } from "node:path";
 import { describe, expect, it } from "vitest";
 import { profile, scratch } from "../support/cli";
 import { pytestFolder, pythonOf } from "../support/environments";
@@ -41,7 +40,7 @@ describe.each(["py311", "py313"])("-m pytest on %s", (name) => {
   it.skipIf(!python)("counts per test when each test leaves something behind", async () => {
     const { status, report, leaks } = await suite(HEALTHY.replace("    assert len", "    kept.append(bytes(900))\n$&"));
     expect(status).not.toBe(0);
-    expect(basename(report.loop?.file ?? "")).toBe("main.py");
+    expect(report.phases.find(({ id }) => id === report.findings[0].phase)?.kind).toBe("tests");
     expect(leaks).toEqual([[13, 1]]);
   });
 

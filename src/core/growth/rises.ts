@@ -178,11 +178,16 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
   const hasLaterWork = now - end > LATER_WORK * (end - start);
   // Brief calls that come afterwards are finalizers and exit hooks.
   const working = judged.filter((each) => hasLaterWork || each.phase?.kind !== "calls" || each.first <= stretch.last);
-  const lastWork = [...around, ...working].reduce((latest, each) => Math.max(latest, each.lastStep), lastStep);
+  // The last test of many lets go of its variables as the others did, though no further test begins.
+  const endOf = (each: Stretch) =>
+    isSuite(each) && around.includes(each) ? process.samples.length - 1 : each.lastStep;
+  const lastWork = [...around, ...working].reduce((latest, each) => Math.max(latest, endOf(each)), lastStep);
   const later = Array.from({ length: lastWork - lastStep }, (_, step) => lastStep + 1 + step);
   const goesOn = hasLaterWork && (lastWork > stretch.last || now - end > FEWEST_SECONDS);
-  // A handler that has not been called for a while may be called again.
-  const isLeft = phase.kind !== "calls" || (process.samples[stretch.last]?.ended.includes(phase.id) ?? false);
+  // A handler that has not been called for a while may be called again, and the last test may take long.
+  const isLeft =
+    (phase.kind !== "calls" && phase.kind !== "tests") ||
+    (process.samples[stretch.last]?.ended.includes(phase.id) ?? false);
   const isOver = isEnteredAgain || (goesOn && isLeft);
   const runsOn = phase.kind === "calls" && end - counted > LATER_WORK * (counted - start);
   const isGoneAt = (samples: number[]) => ledger.levels("bytes", samples, baseline).some((level) => level < bytes / 2);
@@ -194,6 +199,8 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
       stretch.entry !== null || around.some((each) => each.depth < stretch.depth && each.lastStep > stretch.last),
   };
 }
+
+const isSuite = ({ phase, isLongEnough }: Stretch) => phase?.kind === "tests" && isLongEnough;
 
 function busyAt({ samples }: RecordedProcess, time: number): number {
   return samples.findLast((sample) => sample.time <= time)?.busy ?? 0;

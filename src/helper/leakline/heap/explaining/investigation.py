@@ -7,6 +7,7 @@ from itertools import accumulate
 
 from ..paths import PathFinder
 from ..subject import LARGE_STEP
+from .arenas import find_owners_of_arenas
 from .buffers import find_owners
 from .graphs import chained_tensors
 from .largest import LargestHolders
@@ -58,6 +59,7 @@ class Investigation:
         self.matches = matcher.matches
         matcher.find_objects(budget.part(0.6))
         find_owners(subject, survey.walk, self.matches, budget.part(0.6))
+        find_owners_of_arenas(subject, survey.walk, self.matches, budget.part(0.25))
         #: Stacks that matter only together, if at all. One path stands for each, and no source is read for it.
         self.slight = {each.stack for each in suspects} - {
             each.stack for each in suspects if each.is_steady or each.bytes >= LARGE_STEP
