@@ -59,8 +59,8 @@ export interface CodeServer {
   origin: string;
   /** Holds the profile: `data/User/settings.json`, `data/User/globalStorage`, `data/logs`. */
   stateFolder: string;
-  /** With SIGKILL, as a crash would end it. The editor then starts another. */
-  killExtensionHost(): void;
+  /** Their pids, one for each window. */
+  extensionHosts(): number[];
   stop(): Promise<void>;
 }
 
@@ -143,10 +143,7 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
     const page = await context.newPage();
     // Spinners and progress bars ignore `workbench.reduceMotion`.
     page.on("load", () => page.addStyleTag({ content: "*, ::before { animation: none !important }" }).catch(() => {}));
-    const killExtensionHost = () => {
-      for (const pid of extensionHostsIn(server.pid as number)) process.kill(pid, "SIGKILL");
-    };
-    return { page, origin, stateFolder, killExtensionHost, stop };
+    return { page, origin, stateFolder, extensionHosts: () => extensionHostsIn(server.pid as number), stop };
   } catch (error) {
     await stop();
     throw error;

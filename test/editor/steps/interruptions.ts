@@ -1,17 +1,17 @@
 import { existsSync, readFileSync, rmSync } from "node:fs";
-import { expect } from "vitest";
+import { expect, onTestFinished } from "vitest";
 import { isRunning } from "../../../src/runner/processes/process-table";
 import { ENDLESS } from "../programs";
-import { annotations, at, button, code, idle, PATIENCE, step, verdict } from "./shared-editor";
+import { annotations, at, button, code, idle, PATIENCE, pastRun, step, verdict } from "./shared-editor";
 
 export const INTERRUPTION_FILES = { "endless.py": ENDLESS };
 
 /** Resolves with its processes once it is marked. */
-async function profileEndless(): Promise<number[]> {
+async function profileEndless(window = code): Promise<number[]> {
   rmSync(at("pids"), { force: true });
-  await code.runCommand("Leakline: Profile memory growth");
+  await window.runCommand("Leakline: Profile memory growth");
   await expect.poll(() => existsSync(at("pids")), PATIENCE).toBe(true);
-  await code.notification(/Profiling endless\.py.*leak/).waitFor();
+  await window.notification(/Profiling endless\.py.*leak/).waitFor();
   return JSON.parse(readFileSync(at("pids"), "utf8"));
 }
 
@@ -32,33 +32,32 @@ export function interruptionSteps(): void {
     await newest.filter({ hasText: /endless\.py.*leak, \+/ }).waitFor();
   });
 
-  step("lists the same runs in a second window", async () => {
+  // The host that is killed is the second window's, since a slow editor does not start another.
+  step("shares its runs with a second window, and a program outlives that window's extension host", async () => {
+    const hostsBefore = code.server.extensionHosts();
     const second = await code.secondWindow();
+    onTestFinished(() => second.page.close());
     await second.activityBarIcon().waitFor();
     await second.runCommand("Leakline: Focus on Runs View");
     await second.page
       .locator(".sidebar .monaco-list-row")
       .filter({ hasText: /orders\.py.*fixed/ })
       .waitFor();
-    await second.page.close();
-  });
 
-  step("leaves the program running when the extension host is killed, and opens what it recorded", async () => {
-    await code.openFile("endless.py");
-    const pids = await profileEndless();
-    code.server.killExtensionHost();
-    await idle();
-    await code.runCommand("View: Close All Editors");
-    await code.page.locator(".sidebar .monaco-list-row").first().click();
+    await second.openFile("endless.py");
+    const pids = await profileEndless(second);
+    const hosts = code.server.extensionHosts().filter((pid) => !hostsBefore.includes(pid));
+    expect(hosts).toHaveLength(1);
+    process.kill(hosts[0] as number, "SIGKILL");
+    await pastRun(/endless\.py.*recording/).click();
     const progress = code.panel().locator(".status").filter({ hasText: "still recording" });
     const before = await progress.innerText();
     await expect.poll(() => progress.innerText(), PATIENCE).not.toBe(before);
     expect(pids.filter(isRunning)).toEqual(pids);
 
-    await code.type("");
-    await code.page.keyboard.press("Control+C");
+    await second.type("");
+    await second.page.keyboard.press("Control+C");
     await expect.poll(() => pids.filter(isRunning), PATIENCE).toEqual([]);
     await verdict("leak").getByText("kept[…]").waitFor();
-    await code.runCommand("Notifications: Clear All Notifications");
   });
 }
