@@ -24,6 +24,8 @@ class Entry:
         self.phase, self.slot = phase, slot
         #: When it was first seen, and its phase's count then.
         self.seen_at, self.first_count = now, phase.count if phase else 0
+        #: The timer may come upon it first, in the middle of an iteration.
+        self.has_had_boundary = False
         #: The id of its frame, and its first line there.
         self.where = (0, 0)
         #: By their ids, the frames that it was lately seen in, and how often.

@@ -149,8 +149,11 @@ class PhaseTracker:
             counter.alarm = 1
             return
         found = ThreadPhases(self._catalog, self._files, frame, phase)
-        is_new_entry = phase not in self._entries.open and found.places.get(phase) is not None
         self._follow(found, get_ident())
+        entry = self._entries.open.get(phase)
+        is_new_entry = entry is not None and not entry.has_had_boundary
+        if entry is not None:
+            entry.has_had_boundary = True
         cost = self._recording.sample(Moment(phase, phase.within, [], thread_time() - started), False)
         self._schedule.sampled(phase, self._recording.now(), cost)
         if is_new_entry and not phase.is_nested:
