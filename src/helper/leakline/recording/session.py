@@ -12,6 +12,7 @@ from ..engines.stack_table import StackTable
 from ..heap.subject import Subject
 from ..native.native_stacks import NativeStacks
 from ..peak.ending_watch import EndingWatch
+from ..peak.reserve import has_room
 from ..phases.choice import choose_counters
 from ..phases.tracker import PhaseTracker
 from ..source.source_files import SourceFiles
@@ -191,7 +192,8 @@ class Session:
                     step()
 
         try:
-            (self.own_work.in_turn if get_ident() == self.thread.ident else self.own_work.in_program)(run)
+            if has_room():
+                (self.own_work.in_turn if get_ident() == self.thread.ident else self.own_work.in_program)(run)
         except Exception as error:
             self._give_up(error)
 
@@ -245,6 +247,8 @@ class Session:
     def _tick(self) -> None:
         try:
             self._poll()
+        except MemoryError:
+            pass  # The program has taken it all. Its last snapshot has the reserve.
         except Exception as error:
             self._give_up(error)
 
