@@ -15,12 +15,14 @@ import { findPython } from "../python/interpreter";
 import { type NamingTarget, NativeNames } from "../python/native-names";
 import type { Python } from "../python/program";
 import { checkTracer } from "../python/tracer-check";
-import { recordingPids } from "../store/recorders";
+import { hasFinished, recordingPids } from "../store/recorders";
 import { headerRecord, now, removeIfEmpty, reserveRunFile } from "../store/run-file-writer";
 import type { Ending, Supervision } from "../supervision";
 import { Invitation } from "./invitation";
 
 const LOOK_MS = 200;
+const UNSEEN_END =
+  "The process vanished, and only its parent learns how. It is taken to have been killed; a crash in native code looks the same.";
 const FINISH_LIMITS = { pickUpMs: 10_000, answerMs: 120_000 };
 
 export interface VisitRequest extends Pick<LaunchRequest, "engine" | "step" | "ownPackages" | "label"> {
@@ -131,7 +133,7 @@ export function superviseVisit(visit: Visit, pid: number, watch: VisitWatch): Su
 
   async function follow(): Promise<Ending> {
     while (!isCancelled && !signal?.aborted && isRunning(pid)) await sleep(LOOK_MS);
-    const fatal = isCancelled || isRunning(pid) ? null : await howItEnded?.();
+    const fatal = isCancelled || isRunning(pid) || (await hasFinished(journal.path, pid)) ? null : await howItEnded?.();
     await beforeEnd?.();
     const helpers = await recordingPids(journal.path);
     const finished = await askHelpers(visit, helpers, "finish", FINISH_LIMITS);
@@ -143,6 +145,7 @@ export function superviseVisit(visit: Visit, pid: number, watch: VisitWatch): Su
     journal.append(watcher?.stop() ?? []);
     const kills = countMemoryKills() - earlierKills;
     if (kills > 0) journal.append([{ type: "memory-kills", count: kills }]);
+    if (fatal?.signal) journal.append([{ type: "note", text: UNSEEN_END }]);
     const ending = { code: null, signal: fatal?.signal ?? null, cancelled: false };
     await names?.finish();
     const { runFile, failure } = journal.finish(t, ending, null);
