@@ -9,7 +9,7 @@ import { probePath } from "./probe";
 const NATIVE_RECORD = '\n{"type":"native",';
 const FIRST_INTERPRETER = /^\{"type":"process",.*?"executable":("(?:[^"\\]|\\.)+")/m;
 const PIECE_BYTES = 1024 ** 2;
-const CHECK_INTERVAL_MS = 500;
+const CHECK_INTERVAL_MS = 200;
 const LAST_NAMES_MS = 60_000;
 
 export interface NamingTarget {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 _NATIVE_RECORD = b'\n{"type":"native",'
 _PIECE_BYTES = 1 << 20
-_CHECK_INTERVAL_SECONDS = 0.5
+_CHECK_INTERVAL_SECONDS = 0.2
 _LAST_NAMES_SECONDS = 60
 
 
