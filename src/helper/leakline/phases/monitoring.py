@@ -13,8 +13,8 @@ if TYPE_CHECKING:
 _EVENTS = monitoring.events
 #: In the order of MonitoredEvent, in the tracer.
 _HANDLED = (_EVENTS.PY_START, _EVENTS.JUMP, _EVENTS.LINE, _EVENTS.PY_RETURN, _EVENTS.PY_UNWIND)
-#: The ids that PEP 669 leaves to no particular kind of tool.
-_SPARE_TOOL_IDS = (4, 3)
+#: The first is set aside for optimizers, of which there are hardly any. Tools with no id of their own take the others.
+_SPARE_TOOL_IDS = (5, 4, 3)
 _NAME = "leakline"
 
 
