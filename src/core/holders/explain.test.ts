@@ -303,3 +303,9 @@ describe("of several inspections", () => {
     expect(explain(early).explanation).toMatch(/600 entries at iteration 600\. .*used up its 3 s after 50,000 objects/);
   });
 });
+
+it("gives a type no rate from a walk that fell short", () => {
+  const rateAfter = (cutShort: Inspection["cutShort"]) =>
+    explain(inspection([[list("rows"), 1]], {}, { cutShort })).types[0].countPerIteration;
+  expect([rateAfter(null), rateAfter("time")]).toEqual([1, null]);
+});

@@ -2,6 +2,7 @@ import type { TypeGrowth } from "../model/holder";
 import type { Inspection, StackContents } from "../model/inspection";
 import { sum } from "../statistics";
 import type { Suspect } from "./suspect";
+import { fellShort } from "./tally";
 
 const BY_BYTES = 6;
 const BY_COUNT = 2;
@@ -28,7 +29,9 @@ export function growingTypes(suspect: Suspect, inspection: Inspection): TypeGrow
     }
   }
   const { blocksPerIteration } = suspect;
-  const rate = blocksPerIteration === null || blocksGained <= 0 ? null : blocksPerIteration / blocksGained;
+  // A walk that fell short has counted only a part of each type.
+  const hasRate = blocksPerIteration !== null && blocksGained > 0 && !fellShort(inspection);
+  const rate = hasRate ? blocksPerIteration / blocksGained : null;
   const rows = [...totals]
     .filter(([, { count }]) => count > 0)
     .map(([type, { count, bytes, gained }]) => ({

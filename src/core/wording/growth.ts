@@ -38,7 +38,7 @@ export function namePhase(phase: Phase | null, entry: number | null): string {
 export function unitOf(phase: Phase | null): string | undefined {
   if (phase?.kind === "calls") return "call";
   if (phase?.kind === "cell") return "run";
-  return phase?.kind === "tests" ? "test" : UNITS_OF_WORK.find((unit) => unit === phase?.variable);
+  return phase?.kind === "tests" ? "test" : UNITS_OF_WORK.find((unit) => unit === phase?.variable?.replace(/^_/, ""));
 }
 
 /** `epoch`, `call of export`, `test`, `iteration`. */
