@@ -50,10 +50,12 @@ function record(folder, { script, env, args = [] }, flags) {
 function saveLabel({ script, expect, lines, bytesPerIteration, heldBy, says }) {
   const file = join(options.into, "labels.json");
   const labels = existsSync(file) ? JSON.parse(readFileSync(file, "utf8")) : {};
-  labels[basename(script, ".py")] = { expect, lines, bytesPerIteration, heldBy, says };
+  const [name, label] = [basename(script, ".py"), { expect, lines, bytesPerIteration, heldBy, says }];
+  if (JSON.stringify(labels[name]) === JSON.stringify(label)) return;
+  labels[name] = label;
   const rows = Object.keys(labels)
     .sort()
-    .map((name) => `  ${JSON.stringify(name)}: ${JSON.stringify(labels[name])}`);
+    .map((key) => `  ${JSON.stringify(key)}: ${JSON.stringify(labels[key])}`);
   writeFileSync(file, `{\n${rows.join(",\n")}\n}\n`);
 }
 

@@ -48,6 +48,9 @@ function belongsTo({ finding: part, holderKey, rises, isOver }: Conclusion, othe
   if (part.phase !== whole.phase) return hasSameHolder && isTrifle && part.trend === whole.trend;
   // Its holder has let go of its entries, so the lesser part of them that lives on has moved elsewhere.
   if (whole.trend === "released" && part.trend === "leak") return hasSameHolder && isOver;
+  // A cache's limit does not bound native memory that the same line's leaked objects may share, out of sight.
+  if (whole.trend === "leak" && part.reason === "limited" && part.memory !== "python")
+    return Boolean(isOnSameLine(part, whole));
   // A table grows too lumpily to judge alone, and what has no holder of its own is told by what grows beside it.
   const isOpen = part.trend === "undecided" || part.reason === "slight" || (hasSameHolder && isResized(rises[0]));
   if (part.trend !== whole.trend && !(isOpen && (whole.trend === "leak" || whole.trend === "kept"))) return false;
