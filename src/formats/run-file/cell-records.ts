@@ -39,6 +39,9 @@ const CellEndRecord = v.object({
 export const CELL_RECORDS = [CellRecord, CellStartRecord, CellEndRecord] as const;
 type AnyCellRecord = v.InferOutput<(typeof CELL_RECORDS)[number]>;
 
+/** Some releases of IPython, Colab's among them, name a cell's top level after the statement that runs. */
+export const functionName = (recorded: string) => (recorded.startsWith("<cell line: ") ? "<module>" : recorded);
+
 /** Builds `Run.notebook`, and leads from the kernel's names and lines to the cells' own. */
 export class CellReader {
   private readonly byName = new Map<string, { cell: CellText; shifts: number[] }>();

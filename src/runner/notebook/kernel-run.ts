@@ -2,6 +2,7 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
+import { UserError } from "../../core/user-error";
 import type { Launch } from "../launch";
 import {
   type ChildConsole,
@@ -29,6 +30,8 @@ export interface KernelRun {
 export function prepareKernelRun({ program, invocation, control }: Launch): KernelRun | null {
   if (!program.notebook || !program.python) return null;
   const [{ file, cells, order }, { target }] = [program.notebook, program.python];
+  const settings = JSON.parse(invocation.env[CONFIG_VARIABLE] as string);
+  if (settings.debugger) throw new UserError(`${file} is a notebook, which cannot be debugged; profile it instead.`);
   const folder = join(control.folder, "kernel");
   const [connection, copy, plan] = [join(folder, "connection.json"), join(folder, "cells.json"), join(folder, "plan")];
   mkdirSync(folder);
@@ -44,7 +47,7 @@ export function prepareKernelRun({ program, invocation, control }: Launch): Kern
     ...["--IPKernelApp.quiet=False", "--IPKernelApp.capture_fd_output=False", "--InteractiveShell.colors=nocolor"],
     ...(USES_PORTS ? [] : ["--transport=ipc", `--ip=${join(folder, "s")}`]),
   ];
-  const config = { ...JSON.parse(invocation.env[CONFIG_VARIABLE] as string), notebook: { file, copy } };
+  const config = { ...settings, notebook: { file, copy } };
   const env = {
     PYDEVD_DISABLE_FILE_VALIDATION: "1",
     ...invocation.env,

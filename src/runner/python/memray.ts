@@ -28,6 +28,7 @@ export interface NativeStacksOptions {
 
 export async function recordNativeStacks(request: LaunchRequest, options: NativeStacksOptions): Promise<void> {
   const program = await resolveProgram(request, options.distFolder);
+  if (program.notebook) throw new UserError("memray cannot follow a notebook's cells; move the code into a script.");
   if (!program.python) throw new UserError("memray cannot follow a command; name a script or a module.");
   const { target, interpreter } = program.python;
   const { python, cwd, env } = target;

@@ -65,6 +65,10 @@ class Framework:
         """The devices whose allocator keeps figures. Cheap."""
         raise NotImplementedError
 
+    def claim(self, obj: object, claimed: set[object]) -> int | None:
+        """The bytes of an array's buffers that are not yet among the `claimed`, and then are. None for other objects."""
+        return None
+
     def stack_of(self, obj: object) -> int | None:
         raise NotImplementedError
 

@@ -74,11 +74,23 @@ class JaxArrays(Framework):
                     uses.append(DeviceUse(_name_of(device), self.name, figures["bytes_in_use"], peak, pool))
         return uses
 
-    def stack_of(self, obj: object) -> int | None:
-        if type(obj) is not getattr(modules.get("jax._src.array"), "ArrayImpl", None):
+    def claim(self, obj: object, claimed: set[object]) -> int | None:
+        known = self._known_as(obj)
+        if known is None:
             return None
-        known = self._known.get(id(ref(obj)))
+        is_part = known.is_shard and ("whole", known.origin) in claimed
+        fresh = [buffer for buffer in known.buffers if buffer.key not in claimed and not is_part]
+        claimed.update(buffer.key for buffer in fresh)
+        claimed.update([] if known.is_shard else [("whole", known.origin)])
+        return sum(buffer.bytes for buffer in fresh)
+
+    def stack_of(self, obj: object) -> int | None:
+        known = self._known_as(obj)
         return known.buffers[0].stack if known and known.buffers else None
+
+    def _known_as(self, obj: object) -> KnownArray | None:
+        is_array = type(obj) is getattr(modules.get("jax._src.array"), "ArrayImpl", None)
+        return self._known.get(id(ref(obj))) if is_array else None
 
     def _read(self, reference: ref[Any], on_host: bool, stacks: dict[Any, int]) -> KnownArray | None:
         array = reference()

@@ -76,17 +76,17 @@ class Kernel:
 
     def _read_history(self) -> None:
         """Functions that were defined before the recording began bear the names that IPython gave their cells."""
-        texts, cells = self._shell.history_manager.input_hist_raw, self._document.cells()
+        history, cells = self._shell.history_manager, self._document.cells()
         counted = {cell.execution_count: cell for cell in cells}
-        for name, count in list(self._shell.compile._filename_map.items()):
-            # History drops the end's newlines, which the name depends on.
-            kept = texts[count] if 0 < count < len(texts) else ""
-            alike = [each for each in cells if each.text.rstrip("\n") == kept]
-            cell = next(
-                (each for each in alike if each.execution_count == count), next(iter(alike), counted.get(count))
-            )
-            text = cell.text if cell and cell.text.rstrip("\n") == kept else kept
-            if kept and name in (self._usual_name(text + end, text, count) for end in ("", "\n", "\n\n")):
+        compiled = sys.modules["linecache"].cache
+        for count, (kept, code) in enumerate(zip(history.input_hist_raw, history.input_hist_parsed)):
+            # History drops the newlines at the end, which the name depends on.
+            names = {self._usual_name(kept + end, code + "\n", count): kept + end for end in ("\n\n", "\n", "")}
+            name = next(filter(compiled.__contains__, names), None)
+            if kept and name is not None:
+                text = names[name]
+                alike = [each for each in cells if each.text == text]
+                cell = counted.get(count) if counted.get(count) in alike or not alike else alike[0]
                 cell = cell or Cell(f"text {hash(text)}", None, count, text)
                 self._runs.latest[cell.key] = self._sources.version_of(cell, text, partial(str, name))
 
@@ -103,7 +103,12 @@ class Kernel:
 
     def _before_cell(self, info: Any) -> None:
         # What leaves no history is an extension's own code, or a magic's.
-        self._requested = (getattr(info, "cell_id", None),) if info.store_history else None
+        if not info.store_history:
+            self._requested = None
+            return
+        # Not `info.cell_id`, which IPython 7 lacks.
+        request = getattr(self._shell, "parent_header", None) or {}
+        self._requested = ((request.get("metadata") or {}).get("cellId"),)
 
     def _name_cell(self, usual: str, text: str, code: str, count: int) -> str:
         requested, self._requested = self._requested, None
