@@ -4,7 +4,7 @@ import { noEnding } from "../../core/model/ending";
 import { type Exit, MEMORY_KINDS, type RecordedProcess, type Run } from "../../core/model/run";
 import { NO_STACK, type Site, StackTable } from "../../core/model/stacks";
 import type { ProcessUsage } from "../../core/model/usage";
-import { CellReader } from "./cell-records";
+import { CellReader, functionName } from "./cell-records";
 import { toDeviceSample } from "./devices-record";
 import { addToEnding } from "./ending-records";
 import { IdTable } from "./id-table";
@@ -131,7 +131,12 @@ export class RunBuilder {
       case "phase": {
         const { type, p, t, ...phase } = record;
         const endLine = this.site(phase.file, phase.endLine).line;
-        process.phases.push({ ...phase, ...this.site(phase.file, phase.line), endLine });
+        process.phases.push({
+          ...phase,
+          ...this.site(phase.file, phase.line),
+          endLine,
+          function: functionName(phase.function),
+        });
         break;
       }
       case "cell":
@@ -222,7 +227,7 @@ export class RunBuilder {
     }
     for (const [id, fileId, line, name] of record.frames) {
       const file = state.files.get(fileId);
-      const frame = file && { ...this.site(file.recorded, line), function: name, isUser: file.isUser };
+      const frame = file && { ...this.site(file.recorded, line), function: functionName(name), isUser: file.isUser };
       if (frame) state.frames.set(id, this.run.stacks.internFrame(frame));
       else whole = false;
     }

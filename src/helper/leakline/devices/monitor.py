@@ -63,6 +63,11 @@ class DeviceMonitor:
             return deltas, None
         return deltas, {"devices": devices, "compilations": compilations}
 
+    def claim(self, obj: object, claimed: set[object]) -> int | None:
+        """As `Framework.claim`."""
+        sizes = (ledger.framework.claim(obj, claimed) for ledger in self._ledgers)
+        return next((size for size in sizes if size is not None), None)
+
     def stack_of(self, obj: object) -> int | None:
         """The stack that a live array's buffer is charged to."""
         for ledger in self._ledgers:
