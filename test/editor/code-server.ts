@@ -44,6 +44,7 @@ const QUIET_SETTINGS = {
 export interface ServerOptions {
   /** Installed into the fresh profile. */
   vsix?: string;
+  otherVsix?: string[];
   /** A folder of unpacked extensions, in place of the profile's own. */
   installedFolder?: string;
   settings?: Record<string, unknown>;
@@ -81,7 +82,9 @@ export async function startCodeServer(options: ServerOptions): Promise<CodeServe
   args.push("--user-data-dir", at("data"), "--extensions-dir", options.installedFolder ?? at("extensions"));
   const { PORT: _port, VSCODE_IPC_HOOK_CLI: _hook, ...inherited } = process.env;
   const env = { ...inherited, EXTENSIONS_GALLERY: "{}", XDG_DATA_HOME: at("xdg"), ...options.env };
-  if (options.vsix) await promisify(execFile)(node, [...args, "--install-extension", resolve(options.vsix)], { env });
+  const installs = [options.vsix ?? [], options.otherVsix ?? []].flat();
+  const install = installs.flatMap((vsix) => ["--install-extension", resolve(vsix)]);
+  if (installs.length > 0) await promisify(execFile)(node, [...args, ...install], { env });
 
   args.push("--bind-addr", "127.0.0.1:0", "--auth", "none", "--disable-telemetry", "--disable-update-check");
   args.push("--disable-proxy", "--disable-getting-started-override", "--ignore-last-opened");

@@ -5,6 +5,7 @@ import { ATTACHING_FILES, attachingSteps } from "./steps/attaching";
 import { DEBUGGER_FILES, debuggerSteps } from "./steps/debugger";
 import { FIRST_RUN_FILES, firstRunSteps } from "./steps/first-runs";
 import { INTERRUPTION_FILES, interruptionSteps } from "./steps/interruptions";
+import { NOTEBOOK_FILES, notebookSteps } from "./steps/notebooks";
 import { OTHER_SOURCE_FILES, otherSourceSteps } from "./steps/other-sources";
 import { openSharedEditor } from "./steps/shared-editor";
 
@@ -14,11 +15,13 @@ describe.skipIf(!hasCodeServer)("the installed extension", () => {
     ...INTERRUPTION_FILES,
     ...OTHER_SOURCE_FILES,
     ...DEBUGGER_FILES,
+    ...NOTEBOOK_FILES,
     ...ATTACHING_FILES,
   });
   firstRunSteps();
   interruptionSteps();
   otherSourceSteps();
   debuggerSteps();
+  notebookSteps();
   attachingSteps();
 });

@@ -126,16 +126,18 @@ export class Workbench {
     await this.page.keyboard.up("Control");
   }
 
-  /** Text after a line is CSS `::after` content, which `getByText` cannot see. */
   annotations(file: string): Promise<string[]> {
-    return this.editor(file)
-      .locator('.view-line [class*="TextEditorDecorationType"]')
-      .evaluateAll((spans) =>
-        spans
-          .map((span) => getComputedStyle(span, "::after").content)
-          .filter((content) => content.startsWith('"'))
-          .map((content) => content.slice(1, -1).replaceAll("\u00a0", " ")),
-      );
+    return this.annotationsWithin(this.editor(file));
+  }
+
+  /** Text after a line is CSS `::after` content, which `getByText` cannot see. */
+  annotationsWithin(editor: Locator): Promise<string[]> {
+    return editor.locator('.view-line [class*="TextEditorDecorationType"]').evaluateAll((spans) =>
+      spans
+        .map((span) => getComputedStyle(span, "::after").content)
+        .filter((content) => content.startsWith('"'))
+        .map((content) => content.slice(1, -1).replaceAll("\u00a0", " ")),
+    );
   }
 
   gutterIcons(file: string): Locator {

@@ -146,9 +146,11 @@ export function TrendChart({ view, analysis, axis, selected }: TrendChartProps) 
           {range ? "Clear the selection" : "Compare two snapshots"}
         </button>
       </div>
-      {view.baseline && !traced.some((series) => series.pen === "before") && (
-        <p class="quiet">The earlier run was not measured on this axis, so it is not on this chart.</p>
-      )}
+      {view.baseline &&
+        !view.baseline.comparison.isAcrossEdits &&
+        !traced.some((series) => series.pen === "before") && (
+          <p class="quiet">The earlier run was not measured on this axis, so it is not on this chart.</p>
+        )}
       {range && <RangeChanges charts={analysis.charts} axis={axis} range={range} />}
       <MarkList marks={marks} />
     </section>

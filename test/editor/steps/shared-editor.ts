@@ -4,6 +4,7 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { afterAll, beforeAll, expect, it, onTestFailed, onTestFinished } from "vitest";
 import { ROOT } from "../../support/cli";
+import { packJupyterStandIn } from "../jupyter/stand-in";
 import { Workbench } from "../workbench";
 
 export const PATIENCE = { timeout: 120_000 };
@@ -24,7 +25,12 @@ export function openSharedEditor(files: Record<string, string>): void {
       writeFileSync(at(name), text);
     }
     const settings = { "security.workspace.trust.startupPrompt": "never" };
-    code = await Workbench.open(at(), { settings, askForTrust: true, viewport: { width: 1600, height: 1000 } });
+    code = await Workbench.open(at(), {
+      settings,
+      otherVsix: [packJupyterStandIn(root)],
+      askForTrust: true,
+      viewport: { width: 1600, height: 1000 },
+    });
   });
   afterAll(async () => {
     await code?.close();
