@@ -1,4 +1,4 @@
-// Stands in for the Jupyter extension, which no registry here has: its kernels API and a controller, over a real ipykernel.
+// Stands in for the Jupyter extension: its kernels API and a controller, over a real ipykernel.
 const { spawn } = require("node:child_process");
 const { dirname, join } = require("node:path");
 const { createInterface } = require("node:readline");
