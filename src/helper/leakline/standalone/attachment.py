@@ -12,6 +12,7 @@ from typing import Any
 from ..config import VARIABLE, Config
 from ..start import start_guest
 from ..system.file_access import append_to_file
+from .native_names import NativeNames
 from .probes import probe_settings
 from .run_file import encode
 from .usage import UsageWatcher
@@ -30,7 +31,7 @@ class Attachment:
         settings = probe_settings(folder, engine, is_guest=True)
         settings.update(runFile=str(path), step=step, guest=True)
         self.name = path.name
-        self._path = path
+        self._path, self._names = path, NativeNames(path, folder / "helper")
         path.write_bytes(b"")
         self._watcher = UsageWatcher(os.getpid(), self._append, lambda: {os.getpid()})
         self._session = start_guest(Config(settings))
@@ -47,6 +48,7 @@ class Attachment:
         if self._session.recording:
             self._session.finish()
             self._watcher.flush()
+            self._names.finish()
 
     def discard(self) -> None:
         self.finish()
