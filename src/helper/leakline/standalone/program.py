@@ -36,6 +36,8 @@ def executable_for(word: str) -> str | None:
     here = os.path.abspath(word)
     if os.path.exists(os.path.join(here, "__main__.py")):
         return None
+    if word.lower().endswith(".ipynb"):
+        raise UserError(f"{word} is a notebook; run it with `leakline run`, or `%load_ext leakline_ipython` in it.")
     is_python_file = word.lower().endswith(PYTHON_ENDINGS)
     if not is_python_file and not os.path.isfile(here):
         found = shutil.which(word)
