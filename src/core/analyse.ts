@@ -15,7 +15,7 @@ import type { RecordedProcess, Run } from "./model/run";
 import { withNativeStacks } from "./native/origins";
 import { kernelOf, summariseCells, withCellRuns } from "./notebook/cells";
 import { isSuperseded } from "./notebook/edits";
-import { isHistory } from "./notebook/kernel-stacks";
+import { isKernelsFinding } from "./notebook/kernel-stacks";
 import { describePeaks, ledByEnding } from "./peak/overview";
 import { describeProcesses } from "./processes/lanes";
 
@@ -49,7 +49,9 @@ function study(run: Run) {
   const growth = findGrowth(run);
   const { main } = growth;
   const superseded = growth.conclusions.filter((each) => isSuperseded(run, each));
-  const conclusions = growth.conclusions.filter((each) => !superseded.includes(each) && !isHistory(each.finding));
+  const conclusions = growth.conclusions.filter(
+    (each) => !superseded.includes(each) && !isKernelsFinding(run, each.finding),
+  );
   const processes = describeProcesses(run);
   const devices = describeDevices(run, growth.iterationsAt);
   const findings = withCompilations(

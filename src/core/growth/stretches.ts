@@ -88,7 +88,8 @@ export function mainStretch(stretches: Stretch[]): Stretch | undefined {
   const named = counted.find(({ phase }) => phase?.chosen) ?? judged.find(({ phase }) => phase?.kind === "tests");
   // The time between a cell's runs is its user's, so the one that ran last tells.
   const [cell] = judged.filter(({ phase }) => phase?.kind === "cell").sort((a, b) => b.lastStep - a.lastStep);
-  return named ?? cell ?? (isMostlyUncounted ? time : (best ?? time));
+  const isOnlyCells = judged.length === 0 && stretches.some(({ phase }) => phase?.kind === "cell");
+  return named ?? cell ?? (isMostlyUncounted || isOnlyCells ? time : (best ?? time));
 }
 
 /** A sample that says something about a phase. */

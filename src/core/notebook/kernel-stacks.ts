@@ -24,12 +24,13 @@ export function kernelStacks({ notebook, stacks }: Run): Uint8Array {
 
 /** Whether a holder's path begins in IPython, or in a library that it brings along. */
 export function isKernelsVariable(path: string): boolean {
-  return /^(IPython|ipykernel|get_ipython|exit|quit|In|_ih|traitlets|jupyter_client|zmq|jedi|parso|debugpy)\b/.test(
+  return /^(IPython|ipykernel|get_ipython|exit|quit|In|_ih|linecache|traitlets|jupyter_client|zmq|jedi|parso|debugpy)\b/.test(
     path,
   );
 }
 
-/** The user's line made it, but only IPython's history keeps it, as it does each text that is printed. */
-export function isHistory({ heldBy }: Finding): boolean {
-  return heldBy !== null && isKernelsVariable(heldBy) && /\b(HistoryManager|history_manager)\b/.test(heldBy);
+/** The imports of the kernel's start, or what the user's line made and only IPython's history keeps, such as printed text. */
+export function isKernelsFinding({ notebook }: Run, { heldBy, reason, userSite }: Finding): boolean {
+  const isHistory = heldBy !== null && isKernelsVariable(heldBy) && /\b(HistoryManager|history_manager)\b/.test(heldBy);
+  return notebook !== undefined && (isHistory || (reason === "import" && userSite === null));
 }

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from types import MethodType
+
 from .objects import module_globals
 
 TYPE_CHECKING = False
@@ -18,6 +20,12 @@ def _is_shells(name: object) -> bool:
 
 def users_variables(namespace: dict[str, Any]) -> dict[str, object]:
     return {name: value for name, value in list(namespace.items()) if not _is_shells(name)}
+
+
+def shell_of(namespace: dict[str, Any]) -> list[object]:
+    """It leads to all that IPython keeps, and any thread or stream of the user's leads to it."""
+    method = namespace.get("get_ipython")
+    return [method.__self__] if type(method) is MethodType else []
 
 
 def users_name(namespace: dict[str, Any], value: object) -> str | None:

@@ -42,6 +42,7 @@ class Subject:
         helper_thread: int | None,
         own: object,
         guppy: str | None,
+        claim_buffers: Callable[[object, set[object]], int | None] = lambda _obj, _claimed: None,
     ) -> None:
         self.files, self.engine = files, engine
         #: Bytes and blocks by `stack * 4 + kind of memory`. `snapshot` brings them up to date.
@@ -49,6 +50,8 @@ class Subject:
         #: Whether a stack is that of a library's import.
         self.is_import = is_import
         self.device_stack_of = device_stack_of
+        #: As `DeviceMonitor.claim`. A buffer that several arrays share belongs to the one that the walk met first.
+        self.claim_buffers = claim_buffers
         self.helper_thread = helper_thread
         #: The object from which all of the helper's own are reached.
         self.own = own

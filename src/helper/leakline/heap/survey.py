@@ -17,7 +17,7 @@ from .frames import FRAMES_READABLE, temporary_addresses
 from .hidden_links import CONTEXT_TABLE
 from .objects import file_in, file_of, globals_of, is_a, module_globals, name_of_type
 from .referents import get_referents
-from .shell import users_variables
+from .shell import shell_of, users_variables
 from .walking.frozen import has_frozen, unreached_frozen
 from .walking.guppy_walk import GuppyWalk
 from .walking.walk import HUGE, LIMITED, WEAKLY_KEYED, Walk
@@ -149,8 +149,9 @@ class Survey:
         notebooks = [module for module in main if file_in(module[1]) == NOTEBOOK]
         self.program_is_running |= bool(notebooks)
         # What IPython keeps of a displayed value is its holder only once the user's variables are not.
-        for position, (_, namespace) in zip(shells := self._add_modules(notebooks, follow=False), notebooks):
-            walk.follow_some(position, list(users_variables(namespace).values()))
+        shells = list(self._add_modules(notebooks, follow=False))
+        for position, (_, namespace) in zip(shells[:1], notebooks):
+            shells += walk.follow_some(position, list(users_variables(namespace).values()), late=shell_of(namespace))
         for group in (main, users, libraries, private):
             self._add_modules(group)
         for root in leading:

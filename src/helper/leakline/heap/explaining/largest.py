@@ -10,7 +10,7 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from ...constants import PYTHON
-from ..objects import header_size, sizes_of
+from ..objects import header_size, module_name, sizes_of
 from ..paths import Path
 from ..survey import GARBAGE, NATIVE, OWN
 from .graphs import is_tensor_type, tensor_bytes
@@ -36,7 +36,7 @@ _LONGEST_PATH = 40
 class LargestHolders:
     def __init__(self, subject: Subject, survey: Survey) -> None:
         walk = survey.walk
-        sample = _sample(walk)
+        sample = _sample(subject, walk)
         sizes = {position: sample[address] for address, position in walk.positions_of(set(sample)).items()}
         if walk.cut_short is not None:
             _scale_to_stacks(subject, walk, sizes)
@@ -75,14 +75,14 @@ def _as_far_as_named(path: Path, held: dict[int, float]) -> Path:
     return Path(path.root, steps[:end])
 
 
-def _sample(walk: Walk) -> dict[int, float]:
+def _sample(subject: Subject, walk: Walk) -> dict[int, float]:
     """By `id`, the bytes that each stands for."""
     totals = [0, 0]
-    for _, sizes in _sized_chunks(walk):
+    for _, sizes in _sized_chunks(subject, walk):
         large = sum(filter(_LARGE_OBJECT.__le__, sizes))
         totals = [totals[0] + sum(sizes) - large, totals[1] + large]
     small, big = (_EvenSteps(max(1, total / _SAMPLES)) for total in totals)
-    for objects, sizes in _sized_chunks(walk):
+    for objects, sizes in _sized_chunks(subject, walk):
         if max(sizes) >= _LARGE_OBJECT:
             big.add(objects, [size if size >= _LARGE_OBJECT else 0 for size in sizes])
             sizes = [size if size < _LARGE_OBJECT else 0 for size in sizes]
@@ -119,8 +119,9 @@ def _scale_to_stacks(subject: Subject, walk: Walk, sizes: dict[int, float]) -> N
             sizes.update((position, sizes[position] * max(1, scale)) for position in positions)
 
 
-def _sized_chunks(walk: Walk) -> Iterator[tuple[list[object], list[int]]]:
+def _sized_chunks(subject: Subject, walk: Walk) -> Iterator[tuple[list[object], list[int]]]:
     storages: set[int] = set()
+    claimed: set[object] = set()
     for instances in walk.instances.values():
         kind = instances.kind
         for start in range(0, len(instances.objects), _CHUNK):
@@ -128,4 +129,6 @@ def _sized_chunks(walk: Walk) -> Iterator[tuple[list[object], list[int]]]:
             sizes = list(map(header_size(kind).__add__, sizes_of(kind, objects)))
             if is_tensor_type(kind):
                 sizes = [size + tensor_bytes(tensor, storages) for size, tensor in zip(sizes, objects)]
+            elif module_name(kind).startswith("jax"):
+                sizes = [size + (subject.claim_buffers(each, claimed) or 0) for size, each in zip(sizes, objects)]
             yield objects, sizes

@@ -196,11 +196,13 @@ class Matcher:
         """JAX arrays and PyTorch tensors, whose buffers only the device monitor can trace."""
         stack_of = self._subject.device_stack_of
         found: dict[int, list[object]] = {}
+        claimed: set[object] = set()
         for instances in self._walk.instances.values():
             if module_name(instances.kind).startswith(("jax", "torch")):
                 for obj in instances.objects[:: len(instances.objects) // _MOST_SAMPLES_IN_ALL + 1]:
                     stack = stack_of(obj)
-                    if stack in self.matches:
+                    # Printing a JAX array leaves further handles to its buffer, which only native code refers to.
+                    if stack in self.matches and self._subject.claim_buffers(obj, claimed) != 0:
                         found.setdefault(stack, []).append(obj)
         for stack, arrays in found.items():
             match = self.matches[stack]

@@ -115,9 +115,13 @@ class Walk:
                 self.run()
         self.run()
 
-    def follow_some(self, position: int, referents: list[object]) -> None:
-        """Of an object that was left for later. `resume` then follows the rest."""
-        self._add(referents, Span([self.objects[position]], position, self._span_of(position)))
+    def follow_some(self, position: int, referents: list[object], late: list[object]) -> range:
+        """Of an object that was left for later. Gives the positions of the `late` ones, which wait for `resume` too."""
+        span, start = Span([self.objects[position]], position, self._span_of(position)), len(self.objects)
+        self._add(late, span)
+        self._next = end = len(self.objects)
+        self._add(referents, span)
+        return range(start, end)
 
     def resume_postponed(self, *reasons: int) -> None:
         """Until none is left. The first reason goes first, also among those that turn up meanwhile."""
