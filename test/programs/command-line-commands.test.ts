@@ -30,12 +30,23 @@ describe.skipIf(process.platform === "win32").each(Object.entries(LAUNCHERS))("%
     expect(report).toMatchObject({ verdict: "leak", engine: "tracer", complete: true, loop: { iterations: 1500 } });
     expect(report.findings[0]).toMatchObject({ userSite: { line: 4 }, heldBy: "kept[…]" });
     expect(report.processes.map(({ name }) => name).sort()).toEqual(["leak.py", "python -c"]);
+    expect(report.run.python?.executable).toBe(otherPython);
   });
 
   it("finds a console script by name, and runs it with its own interpreter", async () => {
     const cwd = withExecutables({ "bin/tool": `#!${otherPython}\nimport sys\nprint(sys.executable)\n` });
     expect(await run(cwd, ["tool"])).toMatchObject({ status: 0, stdout: `${otherPython}\n` });
     expect((await reportOf(join(cwd, "run.leakline"))).processes).toMatchObject([{ name: "tool", followed: true }]);
+  });
+
+  it("gives a console script, and the word python, to --python", async () => {
+    const source = "import sys; print(sys.executable)";
+    const cwd = withExecutables({ tool: `#!/nowhere/python3\n${source}\n` });
+    for (const words of [["./tool"], ["python", "-c", source]]) {
+      const flags = ["--quiet", "--engine", "tracemalloc", "--python", otherPython];
+      const outcome = await execute(file, [...launcher, ...flags, "--", ...words], { cwd });
+      expect(outcome).toEqual({ status: 0, stdout: `${otherPython}\n`, stderr: "" });
+    }
   });
 
   it.each([
@@ -46,18 +57,6 @@ describe.skipIf(process.platform === "win32").each(Object.entries(LAUNCHERS))("%
     const outcome = await run(scratch({ "job.sh": "echo hello" }), words);
     expect(outcome).toMatchObject({ status, stderr: expect.stringMatching(message) });
   });
-});
-
-it.skipIf(process.platform === "win32")("gives a console script, and the word python, to --python", async () => {
-  const source = "import sys; print(sys.executable)";
-  const cwd = withExecutables({ tool: `#!/nowhere/python3\n${source}\n` });
-  for (const words of [["./tool"], ["python", "-c", source]]) {
-    const outcome = await leakline(
-      ["run", "--quiet", "--engine", "tracemalloc", "--python", otherPython, "--", ...words],
-      { cwd },
-    );
-    expect(outcome).toEqual({ status: 0, stdout: `${otherPython}\n`, stderr: "" });
-  }
 });
 
 it.skipIf(process.platform === "win32")("passes no gate with a command that ran no Python", async () => {

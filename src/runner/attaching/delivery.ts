@@ -12,42 +12,51 @@ import { readProc } from "./running-processes";
 
 /** How long a process that has the code may take to begin it. */
 export const WAKE_SECONDS = 10;
-const DEBUGGER_SECONDS = 30;
+/** With the second, the debugger itself does the waiting. */
+const DEBUGGER_SECONDS: Record<Way, number> = { pending: 30, "any-thread": WAKE_SECONDS + 5 };
+/** The part of that which `deliver` waits itself. */
+export const PROMPT_SECONDS = 2;
 const WATCH = { rounds: 15, ms: 100 };
 
 const RemoteOutcome = v.object({ outcome: v.picklist(["sent", "denied", "disabled", "failed"]), detail: v.string() });
 
 export type Delivery = DebuggerOutcome | { outcome: "disabled"; detail: string };
 
-/** `folder` must be the user's alone. */
+/**
+ * Python hands such code to the main thread alone, which in many a server only waits for the others. A debugger can
+ * enter on one of those. `folder` must be the user's alone.
+ */
 export async function deliver(pid: number, python: Python, invitation: Invitation, folder: string): Promise<Delivery> {
   const code = invitation.codeForInterruption;
-  const way = await chooseWay(pid);
-  const byDebugger = () => sendByDebugger(pid, code, way, folder, DEBUGGER_SECONDS);
-  if (Number(python.interpreter.version.split(".")[1]) < 14) {
-    return process.platform === "win32" ? { outcome: "missing", detail: "" } : byDebugger();
+  const hasRemoteExec = Number(python.interpreter.version.split(".")[1]) >= 14;
+  if (!hasRemoteExec && process.platform === "win32") return { outcome: "missing", detail: "" };
+  const byDebugger = (way: Way) => sendByDebugger(pid, code, way, folder, DEBUGGER_SECONDS[way]);
+  const isMain = (thread: string) => thread === String(pid);
+  if (!hasRemoteExec) {
+    // A call that is never run stays in Python's queue, which is short.
+    const busy = await busyThreads(pid, isMain);
+    if (busy.length > 0 && !busy.some(isMain)) return byDebugger("any-thread");
   }
-  const remote = await sendByRemoteExec(pid, python, code);
+
+  let first = await (hasRemoteExec ? sendByRemoteExec(pid, python, code) : byDebugger("pending"));
   // The sender ran as the process's owner, who may lack a right that root has.
-  const needsDebugger =
-    remote.outcome === "sent" ? way === "any-thread" : remote.outcome === "denied" && python.target.owner;
-  if (!needsDebugger) return remote;
-  const second = await byDebugger();
-  return second.outcome === "sent" ? second : remote;
+  if (hasRemoteExec && first.outcome === "denied" && python.target.owner) first = await byDebugger("pending");
+  if (first.outcome !== "sent" && first.outcome !== "late") return first;
+  if (await invitation.isClaimed(pid, PROMPT_SECONDS)) return first;
+  if ((await busyThreads(pid, (thread) => !isMain(thread))).every(isMain)) return first;
+  const second = await byDebugger("any-thread");
+  return second.outcome === "sent" || second.outcome === "late" ? second : first;
 }
 
-/** Python hands such code to the main thread alone, which in many a server only waits for the others. */
-async function chooseWay(pid: number): Promise<Way> {
+/** Those that run, watched until one is `isAwaited`. None where the process has one thread, or the system does not say. */
+async function busyThreads(pid: number, isAwaited: (thread: string) => boolean): Promise<string[]> {
   const before = threadTimes(pid);
-  if (before.size < 2) return "pending";
-  let others = false;
-  for (let round = 0; round < WATCH.rounds; round++) {
+  const busy = new Set<string>();
+  for (let round = 0; before.size > 1 && round < WATCH.rounds && ![...busy].some(isAwaited); round++) {
     await sleep(WATCH.ms);
-    const moved = [...threadTimes(pid)].filter(([thread, time]) => before.get(thread) !== time);
-    if (moved.some(([thread]) => thread === String(pid))) return "pending";
-    others ||= moved.length > 0;
+    for (const [thread, time] of threadTimes(pid)) if (before.get(thread) !== time) busy.add(thread);
   }
-  return others ? "any-thread" : "pending";
+  return [...busy];
 }
 
 /** By thread, a text that changes whenever it runs. Empty where there is no /proc. */

@@ -1,11 +1,20 @@
 // Has gdb or lldb hand code to a running Python, which runs it only where running Python code is safe.
 import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, mkdtempSync, openSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
+import { isRunning } from "../processes/process-table";
 import { environmentWith } from "../python/environment";
 import { findExecutable } from "../python/interpreter";
 
 const DENIED = /Operation not permitted|Permission denied|Not allowed to attach|unable to attach|attach failed/i;
+/**
+ * A debugger that is ended leaves its breakpoints and half-made calls in the program, which dies of them. So it is never
+ * ended. It stops waiting when the program gets this signal, which a program ignores by default.
+ */
+const TIME_IS_UP = "SIGURG";
+const LEAVING_SECONDS = 5;
 const ANONYMOUS = process.platform === "darwin" ? 0x1002 : 0x22;
 
 /**
@@ -41,15 +50,18 @@ function gdbScript({ pid, way, size }: Job): string[] {
   const anyThread = [
     "break *PyEval_SaveThread",
     "break *_PyEval_EvalFrameDefault",
-    "continue",
-    "disable",
-    "set scheduler-locking on",
-    "while ((long (*)(void)) PyErr_Occurred)()",
-    "set scheduler-locking off",
-    "enable",
-    "continue",
-    "disable",
-    "set scheduler-locking on",
+    "set $is_safe = 0",
+    "while !$is_safe",
+    "  enable",
+    "  set scheduler-locking off",
+    "  continue",
+    "  set scheduler-locking on",
+    "  disable",
+    "  if $pc != (long) &PyEval_SaveThread && $pc != (long) &_PyEval_EvalFrameDefault",
+    "    detach",
+    "    quit",
+    "  end",
+    "  set $is_safe = !((long (*)(void)) PyErr_Occurred)()",
     "end",
     ...writeCode,
     "set scheduler-locking off",
@@ -64,6 +76,7 @@ function gdbScript({ pid, way, size }: Job): string[] {
     "set unwindonsignal on",
     "handle all nostop noprint pass",
     "handle SIGINT nostop noprint pass",
+    `handle ${TIME_IS_UP} stop nopass`,
     `attach ${pid}`,
     "set language c",
     "sharedlibrary /libpython\\|/libc[.-]\\|/ld-musl",
@@ -99,32 +112,41 @@ const DEBUGGERS = {
 };
 
 /** `folder` must be the user's alone. A debugger that has not finished in time detaches. */
-export function sendByDebugger(pid: number, code: string, way: Way, folder: string, seconds: number) {
+export async function sendByDebugger(
+  pid: number,
+  code: string,
+  way: Way,
+  folder: string,
+  seconds: number,
+): Promise<DebuggerOutcome> {
   // With no server to ask for symbols.
   const env = environmentWith({ DEBUGINFOD_URLS: null, LC_ALL: "C" });
   const names = process.platform === "darwin" ? (["lldb"] as const) : (["gdb", "lldb"] as const);
   const name = names.find((each) => findExecutable(each, folder, env));
-  if (!name) return Promise.resolve<DebuggerOutcome>({ outcome: "missing", detail: names.join(" or ") });
+  if (!name) return { outcome: "missing", detail: names.join(" or ") };
   const { script, args, result } = DEBUGGERS[name];
   const cwd = mkdtempSync(join(folder, "debugger-"));
   const size = code.length + 1;
   writeFileSync(join(cwd, "code.py"), code);
   writeFileSync(join(cwd, "commands"), `${script({ pid, way, size }).join("\n")}\n`);
-  return new Promise<DebuggerOutcome>((resolve) => {
-    // In a session of its own, and with no pipe to break: ended in the middle of a call, it would take the program along.
-    const log = openSync(join(cwd, "output"), "w");
-    const child = spawn(name, args, { cwd, env, detached: true, stdio: ["ignore", log, log], timeout: seconds * 1000 });
-    closeSync(log);
-    child.once("error", (error) => resolve({ outcome: "failed", detail: `${name}: ${error.message}` }));
-    child.once("exit", () => {
-      const output = readFileSync(join(cwd, "output"), "utf8");
-      const [, status, address = "0"] = result.exec(output) ?? [];
-      if (status === "0") return resolve({ outcome: "sent", page: address === "0" ? null : { address, size } });
-      const detail = `${name}: ${complaintIn(output)}`;
-      // Python's queue of pending calls is full only if the main thread never looks at it.
-      resolve({ outcome: child.killed || status ? "late" : DENIED.test(output) ? "denied" : "failed", detail });
-    });
-  });
+  // In a session of its own, and with no pipe to break, so that it finishes even if we do not.
+  const log = openSync(join(cwd, "output"), "w");
+  const child = spawn(name, args, { cwd, env, detached: true, stdio: ["ignore", log, log] });
+  closeSync(log);
+  const exited = once(child, "exit").then(() => true);
+  const exitsWithin = (limit: number) => Promise.race([exited, sleep(limit * 1000, false, { ref: false })]);
+  const isInTime = await exitsWithin(seconds);
+  if (!isInTime) {
+    if (isRunning(pid)) process.kill(pid, TIME_IS_UP);
+    await exitsWithin(LEAVING_SECONDS);
+    child.unref();
+  }
+  const output = readFileSync(join(cwd, "output"), "utf8");
+  const [, status, address = "0"] = result.exec(output) ?? [];
+  if (status === "0") return { outcome: "sent", page: address === "0" ? null : { address, size } };
+  // Python's queue of pending calls is full only if the main thread never looks at it.
+  const outcome = !isInTime || status ? "late" : DENIED.test(output) ? "denied" : "failed";
+  return { outcome, detail: `${name}: ${complaintIn(output)}` };
 }
 
 function complaintIn(output: string): string | undefined {

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { setTimeout as sleep } from "node:timers/promises";
 import { UserError } from "../../core/user-error";
 import type { AttachRequest } from "../../protocol/attach";
-import { BLOCKED, deliver, describeFailure, WAKE_SECONDS } from "../attaching/delivery";
+import { BLOCKED, deliver, describeFailure, PROMPT_SECONDS, WAKE_SECONDS } from "../attaching/delivery";
 import type { Invitation } from "../attaching/invitation";
 import { listProcesses } from "../attaching/running-processes";
 import { cannotAttach, canSee, findTarget, obstacleOf, type PythonProcess } from "../attaching/target";
@@ -95,7 +95,7 @@ async function enter(
   if (!canSee(pid, visit.spool.folder)) return `it has a ${tmpdir()} of its own; set TMPDIR to a folder that both see`;
   const delivery = await deliver(pid, python, invitation, visit.control.folder);
   onSent();
-  if (delivery.outcome === "sent") await invitation.isClaimed(pid, wakeSeconds, signal);
+  if (delivery.outcome === "sent") await invitation.isClaimed(pid, wakeSeconds - PROMPT_SECONDS, signal);
   const answer = await invitation.answerOf(pid);
   if (answer.kind === "refused") return answer.reason;
   if (answer.kind === "ended") return "it has ended";

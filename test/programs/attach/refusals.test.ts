@@ -14,6 +14,22 @@ for _ in range(50):
     time.sleep(0.01)
 print([name for name in vars(sys) if "leakline" in name])
 `;
+/** Its main thread waits, and another works in the C library for good, so gdb waits at its breakpoints in vain. */
+const WAITING_BESIDE_NATIVE_WORK = `import threading, ctypes, os
+reader, writer = os.pipe()
+stream = ctypes.CDLL(None).fdopen
+stream.restype = ctypes.c_void_p
+skip_all = lambda: ctypes.CDLL(None).fscanf(ctypes.c_void_p(stream(reader, b"r")), b"%*s")
+threading.Thread(target=skip_all, daemon=True).start()
+if os.fork() == 0:
+    import time
+    os.close(reader)
+    os.close(2)
+    while True:
+        os.write(writer, b"x")
+        time.sleep(0.1)
+${WAITING}os._exit(0)
+`;
 const EARLIER_RUN = '{"type":"header"}\n';
 
 /** Its one sentence. An earlier run at `--out` must be kept. */
@@ -58,10 +74,14 @@ describe.runIf(process.platform === "linux")("attach refuses", () => {
   });
 
   test("a program that is blocked, which later goes on untouched", async ({ skip }) => {
-    const pythons = [defaultPython, pythonOf("py314") ?? skip()];
-    const tried = pythons.map(async (python) => {
+    const programs = [
+      [defaultPython, WAITING],
+      [pythonOf("py314") ?? skip(), WAITING],
+      [pythonOf("py38") ?? skip(), WAITING_BESIDE_NATIVE_WORK],
+    ] as const;
+    const tried = programs.map(async ([python, source]) => {
       const TMPDIR = scratch();
-      const program = await startSource(python, WAITING);
+      const program = await startSource(python, source);
       expect(await refusal(program.pid, { TMPDIR })).toContain("it ran no Python code for 10 s");
       program.child.stdin.end("\n");
       await program.until(/\]\n/);

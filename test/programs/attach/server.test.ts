@@ -10,8 +10,8 @@ import { DIST, lineMarked, SERVER, startAttach, startServer } from "./targets";
 const IS_FULL = Boolean(process.env.LEAKLINE_EVERY_PYTHON);
 const PYTHONS = IS_FULL ? ["py38", "py311", "py313", "py314"] : ["py38", "py314"];
 const VISITS = IS_FULL ? 50 : 4;
-/** One session that stayed would keep several times these. */
-const SLACK = { blocks: 600, resident: 3 * 2 ** 20 };
+/** Requests are in flight meanwhile. Resident memory wanders, as each of glibc's arenas keeps some that is free. */
+const SLACK = { blocks: 500 + 10 * VISITS, malloc: 400_000, resident: 16 * 2 ** 20 };
 
 describe.runIf(process.platform === "linux")("a server under load", () => {
   test.for(PYTHONS)(
@@ -22,8 +22,9 @@ describe.runIf(process.platform === "linux")("a server under load", () => {
       const { hooks } = await server.state();
       server.load.path = "/leak";
       const first = await startAttach(server.pid, "--fail-on-leak");
-      expect((await server.state()).hooks).not.toEqual(hooks);
       await server.serve(150);
+      const during = await server.state();
+      expect(during.hooks).not.toEqual(hooks);
       expect(await first.detach()).toBe(23);
       server.load.path = "/";
 
@@ -54,11 +55,23 @@ describe.runIf(process.platform === "linux")("a server under load", () => {
       server.load.path = "/leak";
       const last = await reportOf(await visit());
 
-      const grown = { blocks: after.blocks - before.blocks, resident: after.resident - before.resident };
-      if (IS_FULL) console.log(name, { visits: VISITS, requests: server.load.served, ...grown });
+      const grown = {
+        blocks: after.blocks - before.blocks,
+        malloc: after.malloc - before.malloc,
+        resident: after.resident - before.resident,
+      };
+      if (IS_FULL)
+        console.log(name, {
+          visits: VISITS,
+          requests: server.load.served,
+          ...grown,
+          tables: [during.tables, after.tables],
+        });
       expect(last.findings.map(({ userSite }) => userSite?.line)).toContain(lineMarked("malloc leak"));
       expect(last.phases.find((phase) => phase.name.includes("do_GET"))?.iterations).toBeGreaterThanOrEqual(15);
       expect(grown.blocks).toBeLessThan(SLACK.blocks);
+      expect(grown.malloc).toBeLessThan(SLACK.malloc);
+      expect(after.tables).toBeLessThan(during.tables / 4);
       expect(grown.resident).toBeLessThan(SLACK.resident);
       expect(after.hooks).toEqual(hooks);
       expect(server.load.failures).toEqual([]);

@@ -32,6 +32,9 @@ export function startSource(python: string, source: string, env?: NodeJS.Process
 interface State {
   hooks: unknown;
   blocks: number;
+  /** Bytes in use. */
+  malloc: number;
+  tables: number;
   resident: number;
 }
 
