@@ -218,6 +218,14 @@ describe("each long entry to a loop is judged apart", () => {
     expect(summary).toContain("300 MiB at app.py:5");
   });
 
+  it("numbers them without an end that follows no iteration", () => {
+    const run = runOf({ "app.py:5": (at) => steady(MIB)(Math.max(0, Math.min(at, 600) - 300)) });
+    const { samples } = run.processes[0];
+    for (const at of [29, 30, 59]) samples[at].ended = [0];
+    samples[30].iterations = samples[29].iterations;
+    expect(reportOn(run).findings[0].phase).toMatch(/#2$/);
+  });
+
   it("and a little does not", () => expect(twoEntries(100).verdict).toBe("no-leak"));
 });
 

@@ -117,6 +117,10 @@ function evidenceFor(run: Run, rise: Rise, stretches: Stretches): HolderEvidence
     phase: stretch.phase,
     until: timeOf(stretch.process, lastBoundary ?? last),
     calledBeside: beside.flatMap(({ phase }) => (phase?.kind === "calls" ? phase : [])),
+    isGoneAt(time) {
+      const sample = stretch.process.samples.findLastIndex((each) => each.time <= time);
+      return fit.shape === "steady" && sample > stretch.last && ledger.gain(rise.baseline, sample) < rise.bytes / 2;
+    },
     iterationsAt: stretch.iterationsAt,
   });
 }

@@ -28,7 +28,7 @@ export interface Aftermath {
   isOver: boolean;
   /** It was given back while the program still had work to do. */
   isFreed: boolean;
-  /** It is gone at the end, after work that its phase did not count, as when tasks run on from their start. */
+  /** It is gone when the last phase ends, after work that its phase did not count, as when tasks run on from their start. */
   isDrained: boolean;
   /** Its phase is entered again and again. */
   isRepeated: boolean;
@@ -194,7 +194,10 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
   return {
     isOver,
     isFreed: isGoneAt(later),
-    isDrained: (isOver || runsOn || phase.kind === "comprehension") && isGoneAt([process.samples.length - 1]),
+    // Not at exit, when libraries empty their caches.
+    isDrained:
+      (isOver || runsOn || phase.kind === "comprehension") &&
+      isGoneAt(working.map(({ last }) => Math.max(last, lastStep))),
     isRepeated:
       stretch.entry !== null || around.some((each) => each.depth < stretch.depth && each.lastStep > stretch.last),
   };

@@ -116,7 +116,9 @@ function countedStretches(process: RecordedProcess): Stretch[] {
     if (own.length === 0) return [];
     const whole = stretchOver(process, phase, own);
     if (areWorkers(whole)) return [];
-    const ends = [...own.keys()].filter((at) => at === own.length - 1 || endsAt(process, phase, own[at] as Reading));
+    const ends = [...own.keys()]
+      .filter((at) => at === own.length - 1 || endsAt(process, phase, own[at] as Reading))
+      .filter((end, at, all) => own[end]?.count !== own[all[at - 1] ?? -1]?.count);
     const entries = ends.flatMap((end, at) => {
       const before = ends[at - 1] ?? -1;
       const isLong = (own[end] as Reading).count - (own[before]?.count ?? 0) >= LONG_ENTRY * lengthOf(whole);

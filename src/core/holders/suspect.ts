@@ -16,6 +16,8 @@ export interface Suspect {
   until?: number;
   /** The other functions that a library kept calling meanwhile. */
   calledBeside?: Phase[];
+  /** Whether most of it had been freed by a time. */
+  isGoneAt?(time: number): boolean;
   /** Iterations completed at a time of the run, or null with no loop. */
   iterationsAt(time: number): number | null;
 }

@@ -24,8 +24,10 @@ export function fellShort({ cutShort }: Inspection): boolean {
 
 /** The one nearest the end of the growth: later, a loop's variables are gone. */
 export function inspectionFor(suspect: Suspect): Inspection | null {
-  // One from before the phase began knows nothing of it.
-  const all = suspect.process.inspections.filter(({ time }) => suspect.iterationsAt(time) !== 0);
+  // One from before the phase began, or from after the memory went, knows nothing of it.
+  const all = suspect.process.inspections.filter(
+    ({ time }) => suspect.iterationsAt(time) !== 0 && !suspect.isGoneAt?.(time),
+  );
   // A walk that was cut short may list more stacks than a later one, and still know less about each.
   const lastWhole = all.findLastIndex(
     (inspection) => !fellShort(inspection) && inspection.programRunning && weighted(suspect, inspection).length > 0,
