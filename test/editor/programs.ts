@@ -113,10 +113,14 @@ class TestCart:
 /** Its forked worker leaks unless a variable says otherwise. Both end when their input is closed. */
 export const SERVICE = `import os, select, sys
 sessions = []
-is_worker = os.fork() == 0
-if is_worker:
-    print(os.getpid(), flush=True)
-while not select.select([sys.stdin], [], [], 0.005)[0]:
-    if is_worker and not os.environ.get("CURED"):
+def is_open():
+    return not select.select([sys.stdin], [], [], 0.005)[0]
+if os.fork():
+    while is_open():
+        pass
+    sys.exit()
+print(os.getpid(), flush=True)
+while is_open():
+    if not os.environ.get("CURED"):
         sessions.append(bytearray(2000))
 `;
