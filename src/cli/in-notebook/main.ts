@@ -9,5 +9,10 @@ const WIDTH = 110;
 export function summarise(runFile: string): string {
   const report = reportOn(parseRun(runFile));
   setFolder(report.run.command?.cwd ?? "");
-  return summaryOf(report, {}, { width: WIDTH, colour: false });
+  // A recording that is still going on has not been cut short.
+  return summaryOf(
+    { ...report, complete: report.complete || report.run.exit === null },
+    {},
+    { width: WIDTH, colour: false },
+  );
 }

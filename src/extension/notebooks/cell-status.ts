@@ -28,9 +28,8 @@ export function registerCellStatus({ context, runs }: Services): void {
   context.subscriptions.push(
     changed,
     runs.onChange(() => changed.fire()),
-    ...["jupyter-notebook", "interactive"].map((type) =>
-      vscode.notebooks.registerNotebookCellStatusBarItemProvider(type, provider),
-    ),
+    // The interactive window shows no extension's items.
+    vscode.notebooks.registerNotebookCellStatusBarItemProvider("jupyter-notebook", provider),
   );
 }
 
@@ -48,11 +47,6 @@ function summariesOf(notebook: vscode.NotebookDocument, report: Report, isLive: 
   const recorded = report.notebook?.cells ?? [];
   const ran = recorded.filter(({ isReplaced, state }) => !isReplaced && state !== "not-run");
   const listed = notebook.getCells().map(listCell);
-  if (notebook.notebookType === "interactive") {
-    // Each run adds a cell to that window, and the figures are those of the last.
-    const keys = listed.map(({ inScript, handle }) => inScript?.key ?? handle);
-    return keys.map((key, at) => (keys.lastIndexOf(key) === at ? ran.find((cell) => cell.key === key) : undefined));
-  }
   const present = listed.map(({ id, handle, text }) => {
     return { id, handle: isLive ? handle : null, checksum: checksumOf(Buffer.from(text)) };
   });

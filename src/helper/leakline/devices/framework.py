@@ -66,7 +66,7 @@ class Framework:
         raise NotImplementedError
 
     def claim(self, obj: object, claimed: set[object]) -> int | None:
-        """The bytes of an array's buffers that are not yet among the `claimed`, and then are. None for other objects."""
+        """The bytes of an array's buffers that were not among the `claimed`, and now are. None for other objects."""
         return None
 
     def stack_of(self, obj: object) -> int | None:

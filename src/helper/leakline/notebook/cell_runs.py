@@ -32,6 +32,8 @@ if TYPE_CHECKING:
 _RUNS_FOR_A_WALK = 3
 #: A cell that is run during a walk has to wait, so walks keep to the pauses, and to a small share of the time.
 _PAUSE_SECONDS, _REST_PER_COST = 0.4, 5
+#: Seconds, as tracemalloc's take on a large heap. The sample that ended one cell then also begins the next.
+_COSTLY_SAMPLE = 0.25
 
 
 class CellRuns:
@@ -45,7 +47,7 @@ class CellRuns:
         self._running: Phase | None = None
         self._last: Phase | None = None
         self._runs_since_walk = 0
-        self._idle_from = self._rested_at = 0.0
+        self._idle_from = self._rested_at = self._sample_cost = 0.0
         self.owes_walk = False
 
     def begin(self, version: Version) -> None:
@@ -60,7 +62,8 @@ class CellRuns:
             if self._runs_since_walk >= _RUNS_FOR_A_WALK:
                 self.walk()
             self._runs_since_walk = 0
-        self._recording.sample(Moment(None, [], ended), True)
+        if is_edited or self._sample_cost < _COSTLY_SAMPLE:
+            self._recording.sample(Moment(None, [], ended), True)
         self._recording.take_highest_rise()
         self._recording.write("cell-start", {"name": name})
         self._running = self._last = phase
@@ -72,7 +75,7 @@ class CellRuns:
         rise = self._recording.take_highest_rise()
         self._recording.count(phase)
         self._open[phase] = None
-        self._recording.sample(Moment(phase, [], []), True)
+        self._sample_cost = self._recording.sample(Moment(phase, [], []), True)
         self._recording.write("cell-end", {"highestRise": rise, "failed": has_failed})
         self._runs_since_walk += 1
         self._idle_from, self.owes_walk = monotonic(), True

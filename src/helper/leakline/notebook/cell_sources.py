@@ -17,6 +17,7 @@ if TYPE_CHECKING:
 
 #: Their bodies are Python, which they run in the notebook's own namespace.
 _MAGICS_OF_PYTHON = ("%%time", "%%capture", "%%prun")
+_EARLIER = -1
 
 
 class Version:
@@ -48,10 +49,17 @@ class CellSources:
         version = self._versions.get((cell.key, text))
         if version is None:
             version = self._versions[cell.key, text] = Version(cell, text)
-            self._add(version, 0, name(), text, version.first_line, code)
+            self._add(version, 0, name().strip("<>"), text, version.first_line, code)
             top = next((at for at, line in enumerate(version.lines) if line.strip()), 0)
             if version.lines[top].startswith(_MAGICS_OF_PYTHON):
                 self._add_magic(version, version.first_line + top)
+        return version
+
+    def earlier(self, cell: Cell, text: str, name: str) -> Version:
+        """One that was compiled under that name before the recording began."""
+        version = self.version_of(cell, text, lambda: name)
+        if not self.knows(name):
+            self._add(version, _EARLIER, name, text, version.first_line)
         return version
 
     def name_for_magic(self, caller: str, line: int) -> str:
@@ -68,7 +76,7 @@ class CellSources:
         return self._add(version, line, name, written.partition("%")[2].partition(" ")[2], line)
 
     def _add(self, version: Version, at: int, wanted: str, text: str, first_line: int, code: str | None = None) -> str:
-        name, cell = wanted.strip("<>"), version.cell
+        name, cell = wanted, version.cell
         if name in self._by_name:
             name = f"{splitext(name)[0]}-{len(self._by_name)}.py"
         code = self._python_of(text) if code is None else code

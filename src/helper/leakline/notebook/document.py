@@ -56,7 +56,7 @@ class Document:
         cells = self.cells()
         found = next((cell for cell in cells if handle is not None and cell.handle == handle), None)
         found = found or next((cell for cell in cells if handle is None and cell.text == text), None)
-        return found or Cell(handle or f"text {hash(text)}", None, execution_count, text)
+        return found or Cell(handle or f"text {hash(text.rstrip())}", None, execution_count, text)
 
     def _cell_of(self, fields: dict[str, Any], number: int) -> Cell:
         added = fields.get("leakline", {})

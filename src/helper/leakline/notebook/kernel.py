@@ -78,17 +78,16 @@ class Kernel:
         """Functions that were defined before the recording began bear the names that IPython gave their cells."""
         history, cells = self._shell.history_manager, self._document.cells()
         counted = {cell.execution_count: cell for cell in cells}
-        compiled = sys.modules["linecache"].cache
+        # IPython keeps each cell's code there, with no time of change.
+        cached = [(name, entry) for name, entry in list(sys.modules["linecache"].cache.items()) if len(entry) == 4]
+        names = {"".join(entry[2]).rstrip("\n"): name for name, entry in cached if entry[1] is None}
         for count, (kept, code) in enumerate(zip(history.input_hist_raw, history.input_hist_parsed)):
-            # History drops the newlines at the end, which the name depends on.
-            names = {self._usual_name(kept + end, code + "\n", count): kept + end for end in ("\n\n", "\n", "")}
-            name = next(filter(compiled.__contains__, names), None)
-            if kept and name is not None:
-                text = names[name]
-                alike = [each for each in cells if each.text == text]
+            if kept and code in names:
+                # History drops the newlines at the end.
+                alike = [each for each in cells if each.text.rstrip("\n") == kept]
                 cell = counted.get(count) if counted.get(count) in alike or not alike else alike[0]
-                cell = cell or Cell(f"text {hash(text)}", None, count, text)
-                self._runs.latest[cell.key] = self._sources.version_of(cell, text, partial(str, name))
+                cell = cell or Cell(f"text {hash(kept.rstrip())}", None, count, kept)
+                self._runs.latest[cell.key] = self._sources.earlier(cell, cell.text if alike else kept, names[code])
 
     def _read_notebook(self) -> None:
         """A cell that has not run yet may be the one that reads what an earlier one loads."""

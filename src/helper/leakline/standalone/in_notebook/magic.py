@@ -60,7 +60,7 @@ class Magic:
                 "times slower until it ends."
             )
         notebook = self._notebook()
-        path = run_file.choose_path(out, Path(notebook or "notebook").stem)
+        path = run_file.choose_path(out, Path(notebook or "notebook").stem + time.strftime("-%Y%m%d-%H%M%S"))
         release = (self._folder / "release").read_text(encoding="utf-8")
         run_file.create(path, run_file.header(release, notebook, None if notebook else "ipykernel", []))
         try:
