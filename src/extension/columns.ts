@@ -15,11 +15,13 @@ export function sourceColumn(): vscode.ViewColumn {
   return all.find(isFree)?.viewColumn ?? all.length + 1;
 }
 
-function showsPython({ activeTab }: vscode.TabGroup): boolean {
+function showsPython({ activeTab, viewColumn }: vscode.TabGroup): boolean {
+  // The interactive window is a notebook, though its tab is not.
+  const showsNotebook = vscode.window.visibleNotebookEditors.some((editor) => editor.viewColumn === viewColumn);
   const input = activeTab?.input;
   const isShown = ({ uri, languageId }: vscode.TextDocument) =>
     input instanceof vscode.TabInputText && languageId === "python" && uri.toString() === input.uri.toString();
-  return input instanceof vscode.TabInputNotebook || vscode.workspace.textDocuments.some(isShown);
+  return showsNotebook || input instanceof vscode.TabInputNotebook || vscode.workspace.textDocuments.some(isShown);
 }
 
 /** The editor's own pages, such as a walkthrough, are the tabs that it does not describe. */
