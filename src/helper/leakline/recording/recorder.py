@@ -5,10 +5,11 @@ from os import getpid
 from time import monotonic, time
 
 from ..config import Config
-from ..engines.engine import NO_STACK, Changes, Outlet
+from ..engines.engine import Changes, Outlet
 from ..json_text import encode_json
 from ..source.source_files import SourceFiles
 from .journal import Journal
+from .known_stacks import KnownStacks
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,9 +33,7 @@ class Recorder:
         # Any thread may write, and a record must not overtake the one that defines its stacks.
         self._lock = RLock()
         self._file_ids: dict[str, int] = {}
-        self._frames: dict[int, tuple[str, int, str]] = {}
-        self._parents: dict[int, int] = {}
-        self._frame_of_stack: dict[int, int] = {}
+        self._stacks = KnownStacks()
         self._notes: set[str] = set()
         self.queue("process", process)
 
@@ -96,28 +95,18 @@ class Recorder:
                 file_id = self._file_ids[path] = len(self._file_ids)
                 new_files.append((file_id, *self._files.describe(path)))
             frames.append((frame_id, file_id, line, function))
-            self._frames[frame_id] = (path, line, function)
-        ids = changes.stacks[0::3]
-        self._parents.update(zip(ids, changes.stacks[1::3]))
-        self._frame_of_stack.update(zip(ids, changes.stacks[2::3]))
+        self._stacks.add(changes)
         self.queue("stacks", {"files": new_files, "frames": frames, "stacks": changes.stacks})
 
     def forget_stacks(self) -> None:
-        self._file_ids, self._frames, self._parents, self._frame_of_stack = {}, {}, {}, {}
+        self._file_ids, self._stacks = {}, KnownStacks()
 
     def frames_of(self, stack: int) -> list[tuple[str, int, str]]:
         """File, line and function, innermost first."""
-        frames = []
-        while stack != NO_STACK and stack in self._parents:
-            frames.append(self._frames[self._frame_of_stack[stack]])
-            stack = self._parents[stack]
-        return frames
+        return self._stacks.frames_of(stack)
 
     def is_import(self, stack: int) -> bool:
-        """Both engines end a stack where a library's import begins."""
-        frame = self._frames.get(self._frame_of_stack.get(stack, NO_STACK))
-        return frame is not None and frame[0].startswith("<frozen importlib.")
+        return stack in self._stacks.imports
 
     def own_bytes(self) -> int:
-        """Roughly, from what a dict entry with its ints takes."""
-        return 200 * len(self._parents) + 250 * len(self._frames)
+        return self._stacks.own_bytes()
