@@ -18,7 +18,7 @@ const WORKERS_AT_ONCE = 4;
 const WORKERS_START_MS = 3000;
 const UNMAP_LIMITS = { answerMs: 10_000 };
 const BEGAN_LATE =
-  "Leakline attached to the running program. Memory from before then has no line, and shows only among the largest holders.";
+  "Leakline attached to the running program. Memory from before then has no line, and shows only among the largest holders. Its release is not seen, so a cache that was already full can look like a leak until it has replaced every entry.";
 
 export interface AttachOptions extends VisitOptions {
   /** Gives up before the recording has begun. */
