@@ -131,6 +131,7 @@ class Session:
             live=self.growth.live,
             is_import=self.recorder.is_import,
             device_stack_of=self.devices.stack_of,
+            claim_buffers=self.devices.claim,
             snapshot=self.snapshot,
             helper_thread=self.thread.ident,
             own=self,
