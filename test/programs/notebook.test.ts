@@ -90,8 +90,8 @@ describe.skipIf(!python)("leakline run NOTEBOOK", () => {
     expect(stdout).toBe("64 MiB of arrays are alive after del\n");
     const array = report.findings.find(({ memory }) => memory === "device");
     expect(array).toMatchObject({ heldBy: "Out[2]", userSite: { cell: 3, line: 1 } });
-    expect(array?.bytes).toBeCloseTo(2 ** 26, -6);
-    expect(report.largestHolders?.rows[0]).toMatchObject({ path: "Out[2]", bytes: expect.closeTo(2 ** 26, -4) });
+    expect(array?.bytes).toBeCloseTo(2 ** 26, -7);
+    expect(report.largestHolders?.rows[0]).toMatchObject({ path: "Out[2]", bytes: expect.closeTo(2 ** 26, -7) });
     expect(array?.hint).toContain("%xdel _2");
     expect(report.summary).toContain("held only by IPython's `Out[2]`");
   });

@@ -33,6 +33,8 @@ export function notebookSteps(): void {
     "records a notebook's running kernel, and names the line and the holder of a cell that leaks",
     async () => {
       await code.runCommand("View: Close All Editors");
+      // A cell that is out of sight is not in the page.
+      if (await code.page.locator(".part.panel").isVisible()) await code.runCommand("View: Toggle Panel Visibility");
       await code.pickFile("study.ipynb");
       await runCell("import os");
       await cell("import os").locator(".codicon-notebook-state-success").waitFor();
