@@ -58,7 +58,7 @@ it("takes an own cost that fell below zero for none", () => {
 });
 
 it("has every record and field in the manual", () => {
-  const sections = read("docs/run-file.md").split("\n### ");
+  const sections = read("docs/reference/run-file.md").split("\n### ");
   const sample = { ...JSON.parse(LINES.find(isSample) ?? ""), type: { literal: "sample" } };
   for (const entries of [sample, ...RunRecord.options.map((schema) => schema.entries)]) {
     const section = sections.find((text) => text.split("\n")[0]?.includes(`\`${entries.type.literal}\``)) ?? "";

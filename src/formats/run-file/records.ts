@@ -1,4 +1,4 @@
-// The records of a run file, one JSON object a line. docs/run-file.md describes them.
+// The records of a run file, one JSON object a line. docs/reference/run-file.md describes them.
 import * as v from "valibot";
 import { PHASE_KINDS } from "../../core/model/phase";
 import { CELL_RECORDS } from "./cell-records";

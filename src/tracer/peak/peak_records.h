@@ -1,4 +1,4 @@
-// The `peak` and `refusal` records, as docs/peaks.md describes them. Both functions need `stacks_lock`.
+// The `peak` and `refusal` records, as docs/reference/run-file.md describes them. Both functions need `stacks_lock`.
 #pragma once
 #include "../stacks/stacks.h"
 

@@ -21,7 +21,7 @@ _MAX_UNWRITTEN_BYTES = 16 << 20
 
 
 class Recorder:
-    """Appends one process's records to the run file. docs/run-file.md describes them."""
+    """Appends one process's records to the run file. docs/reference/run-file.md describes them."""
 
     def __init__(self, config: Config, files: SourceFiles, process: ProcessRecord) -> None:
         self._journal = Journal(config)
