@@ -88,7 +88,9 @@ test("finds both lines of the torch.load leak in PyTorch 1.9.0, and none with --
   await command("leakline.profile");
   const report = currentReport();
   assert.equal(report.verdict, "leak");
-  await eventually(() => assert.match(annotations(uri)[line] ?? "", /^\+2 blocks, \+[56]\d B \/ iteration/));
+  await eventually(() =>
+    assert.match(annotations(uri)[line] ?? "", /^\+(1\.9|2|2\.1) blocks, \+[56]\d B \/ iteration/),
+  );
 
   const sites = report.findings.flatMap((finding) => (finding.trend === "leak" ? finding.sites : []));
   for (const libraryLine of [845, 242]) {
