@@ -86,7 +86,8 @@ describe.runIf(ADDRESS_SANITIZER)("under sanitizers", () => {
       ["threads_without_the_gil", NATIVE, []],
       ["exit_beside_busy_threads", NATIVE, []],
       ["object_among_temporaries", SAMPLING, []],
-      ["fork_beside_sampling_threads", SAMPLING, []],
+      // None that forks beside threads: the child may inherit the lock of AddressSanitizer's own malloc.
+      ["libraries_that_come_and_go", SAMPLING, []],
     ])("%s", (scenario, file, args) => {
       const env = {
         LD_PRELOAD: `${join(folder, "tracer.so")}:${ADDRESS_SANITIZER}`,
