@@ -73,6 +73,8 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches, 
   const reason = reasonFor({ rise, evidence, gained, isLibrarysJob, ...aftermath });
   const trend = TREND_OF_REASON[reason];
   const isSuspect = trend === "leak" || trend === "undecided";
+  // That the collector cannot help is no news where nothing needs freeing.
+  const ofHolder = isSuspect || evidence.holder?.kind !== "native" ? evidence.explanation : null;
   const finding: Finding = {
     id: `${cause.id} ${stretch.id}${rise.fit.byteSlope > 0 ? "" : " still"}`,
     trend,
@@ -90,7 +92,7 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches, 
     heldBy: evidence.heldBy,
     holder: evidence.holder,
     types: evidence.types,
-    explanation: [evidence.explanation, isSuspect && !isImported(stretch.process) && evidence.whyNoHolder]
+    explanation: [ofHolder, isSuspect && !isImported(stretch.process) && evidence.whyNoHolder]
       .filter(Boolean)
       .join(" "),
     hint: isSuspect || evidence.trend || reason === "leftover" || cause.memory === "device" ? evidence.hint : null,

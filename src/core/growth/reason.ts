@@ -91,10 +91,10 @@ function reasonForSteady(facts: Facts): Reason {
 const isUseless = ({ evidence }: Facts) => evidence.use === "unread" || evidence.use === "pinned";
 
 /** A function's return frees what it gathered, but while it ran, that much was lost for nothing. */
-function isHeldInVain({ rise, evidence, isRepeated }: Facts): boolean {
+function isHeldInVain({ rise, evidence, isRepeated, isConsumed }: Facts): boolean {
   const isLong = lengthOf(rise.stretch) >= MANY_ITERATIONS;
   const isInVain = evidence.use === "pinned" ? isLong || !isRepeated : evidence.use === "unread" && !isRepeated;
-  return isInVain && rise.fit.shape === "steady" && rise.bytes >= LARGE;
+  return isInVain && !isConsumed && rise.fit.shape === "steady" && rise.bytes >= LARGE;
 }
 
 /** Whether growth that nothing explains keeps a run from being called free of leaks. */

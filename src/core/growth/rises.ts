@@ -1,5 +1,6 @@
 // Finds, for each cause in one process, the phase that it grows with.
 import { stackOfKey } from "../model/change-log";
+import { FEWEST_STEPS } from "../model/phase";
 import type { RecordedProcess, Run } from "../model/run";
 import { sum } from "../statistics";
 import type { Cause } from "./causes";
@@ -30,6 +31,8 @@ export interface Aftermath {
   isFreed: boolean;
   /** It is gone when the last phase ends, after work that its phase did not count, as when tasks run on from their start. */
   isDrained: boolean;
+  /** It was given back bit by bit, as a queue is by its consumer. */
+  isConsumed: boolean;
   /** Its phase is entered again and again. */
   isRepeated: boolean;
 }
@@ -163,7 +166,7 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
     // Growth in uncounted time is over once a later phase has run without it.
     const isStill = ({ first, last }: Stretch) => ledger.gain(first, last) < MINOR * bytes;
     const isOver = !phase && judged.some((each) => each.lastStep >= stretch.last && isStill(each));
-    return { isOver, isFreed: false, isDrained: false, isRepeated: false };
+    return { isOver, isFreed: false, isDrained: false, isConsumed: false, isRepeated: false };
   }
   const around = stretches.filter(
     (each) => each.phase !== phase && cause.phases.includes(each.id) && lengthOf(each) > 1,
@@ -190,10 +193,12 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
     (process.samples[stretch.last]?.ended.includes(phase.id) ?? false);
   const isOver = isEnteredAgain || (goesOn && isLeft);
   const runsOn = phase.kind === "calls" && end - counted > LATER_WORK * (counted - start);
+  const isPartWay = (level: number) => MINOR * bytes < level && level < (1 - MINOR) * bytes;
   const isGoneAt = (samples: number[]) => ledger.levels("bytes", samples, baseline).some((level) => level < bytes / 2);
   return {
     isOver,
     isFreed: isGoneAt(later),
+    isConsumed: new Set(ledger.levels("bytes", later, baseline).filter(isPartWay)).size >= FEWEST_STEPS,
     // Not at exit, when libraries empty their caches.
     isDrained:
       (isOver || runsOn || phase.kind === "comprehension") &&

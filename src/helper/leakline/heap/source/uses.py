@@ -80,7 +80,8 @@ def uses_of(hops: list[Hop], sources: Sources) -> list[tuple[UseKind, Mention]] 
     flow = _Flow(sources, hops[named[-1][0]])
     for at, variable in named:
         flow.follow(sources.mentions_of(variable), _Value(tuple(hops[at + 1 :])))
-    flow.note_origins(sources.mentions_of(named[-1][1]))
+    at, variable = named[-1]
+    flow.note_origins(sources.mentions_of(variable), _Value(tuple(hops[at + 1 :])))
     return flow.finish()
 
 
@@ -98,14 +99,17 @@ class _Flow:
                 self._seen.add((node, shape))
                 self._waiting.append((tree, node, value))
 
-    def note_origins(self, mentions: list[Mention]) -> None:
-        """`rows = load()` shows that `load` returned it, though that frame is gone."""
+    def note_origins(self, mentions: list[Mention], value: _Value) -> None:
+        """`rows = load()` shows that `load` returned it, and `rows = data.train` that it has another name."""
         for tree, node in mentions:
             statement = tree.parent_of(node)
             statement = tree.parent_of(statement) if type(statement) is ast.Tuple else statement
             if type(node.ctx) is not ast.Store or type(statement) not in (ast.Assign, ast.AnnAssign):
                 continue
             origin = statement.value.value if type(statement.value) is ast.Await else statement.value
+            for other in [origin.body, origin.orelse] if type(origin) is ast.IfExp else [origin]:
+                if type(other) in (ast.Name, ast.Attribute, ast.Subscript) and tree.parent_of(node) is statement:
+                    self._bind(tree, other, value)
             callees = self._sources.callees_of(tree, origin) if type(origin) is ast.Call else []
             for home, function in callees:
                 returns = (each for each in nodes_in(function) if type(each) is ast.Return and each.value)
