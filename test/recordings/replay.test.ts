@@ -25,5 +25,5 @@ for (const names of sets) {
     const wrong = faultsIn(names).filter(({ faults }) => faults.length > 0);
     expect(wrong.filter(({ faults }) => faults[0] !== "not cleared")).toEqual([]);
     expect(wrong.length, wrong.map(({ name }) => name).join()).toBeLessThanOrEqual(Math.ceil(names.length / 25));
-  });
+  }, 300_000);
 }

@@ -1,6 +1,5 @@
 // Finds, for each cause in one process, the phase that it grows with.
 import { stackOfKey } from "../model/change-log";
-import { FEWEST_STEPS } from "../model/phase";
 import type { RecordedProcess, Run } from "../model/run";
 import { sum } from "../statistics";
 import type { Cause } from "./causes";
@@ -31,7 +30,7 @@ export interface Aftermath {
   isFreed: boolean;
   /** It is gone when the last phase ends, after work that its phase did not count, as when tasks run on from their start. */
   isDrained: boolean;
-  /** It was given back bit by bit, as a queue is by its consumer. */
+  /** It was given back in the course of a later phase, as a queue is by its consumer. */
   isConsumed: boolean;
   /** Its phase is entered again and again. */
   isRepeated: boolean;
@@ -193,12 +192,11 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
     (process.samples[stretch.last]?.ended.includes(phase.id) ?? false);
   const isOver = isEnteredAgain || (goesOn && isLeft);
   const runsOn = phase.kind === "calls" && end - counted > LATER_WORK * (counted - start);
-  const isPartWay = (level: number) => MINOR * bytes < level && level < (1 - MINOR) * bytes;
   const isGoneAt = (samples: number[]) => ledger.levels("bytes", samples, baseline).some((level) => level < bytes / 2);
   return {
     isOver,
     isFreed: isGoneAt(later),
-    isConsumed: new Set(ledger.levels("bytes", later, baseline).filter(isPartWay)).size >= FEWEST_STEPS,
+    isConsumed: working.some((each) => each.first >= lastStep && !isGoneAt([each.first]) && isGoneAt([each.lastStep])),
     // Not at exit, when libraries empty their caches.
     isDrained:
       (isOver || runsOn || phase.kind === "comprehension") &&

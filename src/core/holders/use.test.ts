@@ -28,6 +28,7 @@ const FUNCTIONS = [
   called("batches", [at("train", 21), at("batches", 61)]),
   called("prepare", [at("main", 29)]),
   called("fetch", [at("load", 13), at("main", 32)]),
+  called("wrap", [at("main", 30)]),
   called("unused", []),
   called("__getitem__", [], true),
 ];
@@ -48,6 +49,7 @@ describe("beside a loop", () => {
     ["read", "load", 15, "read"],
     ["read", "main", 33, "read"],
     ["read", "batches", 60, "read"],
+    ["read", "wrap", 40, "read"],
     ["lookup", "train", 22, "read"],
     ["lookup", "__getitem__", 70, "read"],
     ["return", "load", 15, "read"],

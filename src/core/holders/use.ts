@@ -145,7 +145,9 @@ class Schedule {
     const entryLine = this.entryLines.get(key);
     const isBeside = this.suspect.calledBeside?.some((calls) => functionOf(calls) === key);
     if (isBeside || this.isInPhase(place)) return new Set(["during"]);
-    if (entryLine !== undefined) return new Set([place.line > entryLine ? "after" : "before"]);
+    // Another function that is called on that very line is given the result, as in `fit(load())`.
+    const isAfter = (line: number) => place.line > line || (place.line === line && seen.size > 0);
+    if (entryLine !== undefined) return new Set([isAfter(entryLine) ? "after" : "before"]);
     if (place.function === "<module>") return new Set(["after"]);
     if (seen.has(key)) return new Set();
     seen.add(key);
