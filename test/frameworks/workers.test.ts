@@ -45,7 +45,7 @@ it("follows the workers of Dask's LocalCluster with no plugin", async () => {
   expect(stdout).toBe("28\n");
   expect(report.findings[0]).toMatchObject({
     trend: "leak",
-    userSite: { file: fixture("clusters/tasks.py"), line: 7 },
+    userSite: { file: fixture("clusters/tasks.py"), line: 8 },
     heldBy: expect.stringContaining("converted"),
     pids: { length: 2 },
   });

@@ -17,11 +17,11 @@ function expectTheTasksLeak(report: Report, workers: number): void {
   const [finding] = report.findings;
   expect(finding).toMatchObject({
     trend: "leak",
-    userSite: { file: expect.stringMatching(/tasks\.py$/), line: 7 },
+    userSite: { file: expect.stringMatching(/tasks\.py$/), line: 8 },
     heldBy: expect.stringContaining("converted"),
   });
   expect(finding?.pids).toHaveLength(workers);
-  expect(report.findings[1]).toMatchObject({ trend: "leak", memory: "native", userSite: { line: 8 } });
+  expect(report.findings[1]).toMatchObject({ trend: "leak", memory: "native", userSite: { line: 9 } });
 }
 
 describe.skipIf(!python)("Dask", () => {
