@@ -98,6 +98,12 @@ describe("a leak", () => {
     expect(findings[0]).toMatchObject({ trend: "leak", bytesPerIteration: 56 });
   });
 
+  it("keeps its exact rate under a little of it", () => {
+    const garbage = (at: number): [number, number] => [((at * 37) % 2300) * 2, 5];
+    const { findings } = reportOn(runOf({ "app.py:5 > lib.py:845": steady(56), "app.py:5 > lib.py:9": garbage }));
+    expect(findings[0].bytesPerIteration).toBe(56);
+  });
+
   it("is found in a worker that keeps pace with the main loop, however quickly that runs", () => {
     const run = runOf({ "app.py:5": steady(4000) }, { hasLoop: false });
     const [main] = runOf({}).processes;
@@ -196,6 +202,7 @@ it("takes what a comprehension made for its value, though the program died befor
   const [process] = run.processes;
   process.phases[0].kind = "comprehension";
   process.endTime = null;
+  expect(reportOn(run).findings).toMatchObject([{ trend: "undecided", reason: "unfinished" }]);
   process.samples[99].ended = [0];
   expect(reportOn(run).findings).toMatchObject([{ trend: "kept" }]);
 });

@@ -78,6 +78,8 @@ function reasonForSteady(facts: Facts): Reason {
   if (facts.isLibrarysJob && !isUseless(facts)) return orSlight("unexplained");
   if (evidence.use === "unclear" && stretch.hasEnded) return orSlight("unexplained");
   if (evidence.use === "read" && stretch.phase && stretch.phase.kind !== "calls") return orSlight("unfinished");
+  if (stretch.phase?.kind === "comprehension" && !evidence.holder && rise.cause.memory === "python")
+    return orSlight("unfinished");
   if (isImported(stretch.process)) return "steady";
   // With no line of the user's, a little is a framework's own record of its latest jobs.
   if (rise.cause.userSite === null && !isUseless(facts)) return matters(bytes, facts) ? "steady" : "slight";

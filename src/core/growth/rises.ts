@@ -99,7 +99,7 @@ function candidatesFor(cause: Cause, ledger: Ledger, stretches: Stretch[]): Stre
 function measure(run: Run, cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
   const whole = fitLedger(cause, ledger, stretch);
   const churn = largestFall(whole.series.bytes);
-  if (!stretch.isLongEnough || churn <= (whole.fit.shape === "steady" ? MINOR * peakOf(whole) : 0)) return whole;
+  if (!stretch.isLongEnough || churn === 0) return whole;
 
   // A steady leak can lie under a buffer or garbage that the same call fills and empties. Its own lines then show it.
   const lineOf = (key: number) => run.stacks.lineOf(stackOfKey(key));
