@@ -4,7 +4,7 @@ import { UserError } from "../core/user-error";
 import type { Ending } from "../runner/service/record";
 import { EXIT_STATUS } from "./exit-status";
 import { addGateOptions, applyGate, type GateOptions, isGated } from "./leak-gate";
-import { printMessage } from "./terminal";
+import { printMessage } from "./printing/terminal";
 
 export interface ResultOptions extends GateOptions {
   out?: string;
@@ -45,7 +45,7 @@ async function summariseAndJudge(
   }
   // Loaded only here, so that a quiet run does not pay for the analysis.
   const { reportOnFiles } = await import("../runner/service/report");
-  const { printSummary } = await import("./summary");
+  const { printSummary } = await import("./printing/summary");
   const report = await reportOnFiles([runFile]);
   if (recordingFailure && report.processes.length === 0) return null;
   if (!options.quiet) await printSummary(process.stderr, report, { runFile });

@@ -3,7 +3,7 @@ import type { Report } from "../core/model/report";
 import { formatBytes, formatRate } from "../core/wording/units";
 import { EXIT_STATUS } from "./exit-status";
 import { peakFailure } from "./peak-gate";
-import { printMessage } from "./terminal";
+import { printMessage } from "./printing/terminal";
 
 export interface GateOptions {
   failOnLeak?: boolean;

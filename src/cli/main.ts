@@ -1,16 +1,16 @@
 import { Command, CommanderError } from "commander";
 import { version } from "../../package.json";
 import { UserError } from "../core/user-error";
-import { addAttachCommand } from "./attach";
-import { addCompareCommand } from "./compare";
+import { addAttachCommand } from "./commands/attach";
+import { addCompareCommand } from "./commands/compare";
+import { addImportCommand } from "./commands/import";
+import { addLanguageServerCommand } from "./commands/language-server";
+import { addNativeStacksCommand } from "./commands/native-stacks";
+import { addReportCommand } from "./commands/report";
+import { addRunCommand } from "./commands/run";
+import { addVariantsCommand } from "./commands/variants";
 import { EXIT_STATUS } from "./exit-status";
-import { addImportCommand } from "./import";
-import { addLanguageServerCommand } from "./language-server";
-import { addNativeStacksCommand } from "./native-stacks";
-import { addReportCommand } from "./report";
-import { addRunCommand } from "./run";
-import { printMessage } from "./terminal";
-import { addVariantsCommand } from "./variants";
+import { printMessage } from "./printing/terminal";
 
 const program = new Command("leakline")
   .description("Find memory leaks in Python programs: which line, how fast, and what holds the memory.")

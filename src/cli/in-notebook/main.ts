@@ -1,7 +1,7 @@
 // The terminal's summary as leakline.pyz shows it under a cell. It runs in Node, or else in the notebook's own page.
 import { reportOn } from "../../core/analyse";
 import { parseRun } from "../../formats/run-file/reader";
-import { summaryOf } from "../summary";
+import { summaryOf } from "../printing/summary";
 import { setFolder } from "./without-node";
 
 const WIDTH = 110;

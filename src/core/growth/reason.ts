@@ -1,4 +1,4 @@
-// From how memory moved, and what the heap and the source show, to what it is. docs/findings.md has this as a table.
+// From how memory moved, and what the heap and the source show, to what it is. docs/internals/analysis.md has the table.
 import type { HolderEvidence } from "../holders/explain";
 import type { Reason } from "../model/reason";
 import { leftoverOf } from "../notebook/leftovers";

@@ -1,4 +1,4 @@
-// Tells steady growth from the other ways in which memory moves. docs/findings.md gives the rules in words.
+// Tells steady growth from the other ways in which memory moves. docs/internals/analysis.md gives the rules in words.
 import { FEWEST_STEPS } from "../model/phase";
 import { interpolate, lowerBound, median, robustSlope, sum } from "../statistics";
 import { SMALLEST, TRIFLE } from "./sizes";

@@ -11,7 +11,15 @@ const MIB = 1024 ** 2;
 /** A process whose line, numbered as its pid, held this much for a while. Pid 1 is the others' parent. */
 function holding(pid: number, mib: number, time: number, until: number | null): RecordedProcess {
   const [frames, bytes] = [[{ file: "/job.py", line: pid, function: "f", isUser: true }], mib * MIB];
-  const facts = { pid, parentPid: pid === 1 ? null : 1, host: "here", rank: null, tracesNative: true, startTime: 0 };
+  const facts = {
+    key: `${pid}`,
+    pid,
+    parentPid: pid === 1 ? null : 1,
+    host: "here",
+    rank: null,
+    tracesNative: true,
+    startTime: 0,
+  };
   const records = { samples: [], devices: [], changes: new ChangeLog(), ending: noEnding(), endTime: null };
   const highWater = { time, until, bytes, stacks: [{ frames, bytes }] };
   const python = { executable: "/bin/python", version: "3.13.0" };

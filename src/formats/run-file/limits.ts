@@ -1,4 +1,5 @@
-// Far above what Leakline writes. Each is checked before the work that it bounds. docs/reference/run-file.md lists them.
+// Far above what Leakline writes, and each checked before the work that it bounds.
+// docs/reference/run-file.md lists them.
 
 import { UserError } from "../../core/user-error";
 import { formatBytes, formatCount } from "../../core/wording/units";

@@ -6,14 +6,14 @@ from time import monotonic, sleep
 from ..source.tracebacks import drop_own_frames
 from .breakpoints import Breakpoints
 from .evaluation import holds_in
-from .history import History
 from .job import Job, Refusal, describe_error
 from .lines import LineEvents
 from .memory_watch import MemoryWatch
 from .stepping import Step
 from .stop import Stop
 from .threads import ThreadNumbers, Threads
-from .view import View
+from .variables.history import History
+from .variables.view import View
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ import re
 import sys
 from _ast import Expr, Expression, PyCF_ONLY_AST
 
-from ..heap.frames import frame_locals
+from ..heap.reading.frames import frame_locals
 from ..system.c_api import python_function
 from .guppy_console import GuppyLoan
 

@@ -6,7 +6,7 @@ import sys
 from gc import collect
 
 from ..heap.guppy_modules import load_guppy
-from ..heap.referents import is_safe_for_other_walkers
+from ..heap.reading.referents import is_safe_for_other_walkers
 from .job import Refusal
 
 

@@ -7,7 +7,7 @@ from ..system.clocks import thread_time
 from ..system.file_access import read_file
 from ..system.memory_limit import memory_left
 from ..system.resident import kilobyte_field
-from .raw_memory import WORD
+from .reading.raw_memory import WORD
 
 if sys.platform == "linux":
     from resource import RLIM_INFINITY, RLIMIT_AS, getrlimit

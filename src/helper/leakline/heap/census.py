@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from .objects import name_of_type, total_size
+from .reading.objects import name_of_type, total_size
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from types import FunctionType
 
-from .objects import is_a, module_globals, module_name, namespace_of
+from .reading.objects import is_a, module_globals, module_name, namespace_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from .explaining.free_lists import set_spare_blocks_apart
 from .explaining.investigation import Investigation
 from .explaining.matching import SuspectsMet
 from .guppy_modules import load_guppy
-from .referents import is_safe_for_other_walkers
+from .reading.referents import is_safe_for_other_walkers
 from .source.facts import SourceFacts
 from .survey import Survey, find_user_files
 from .untraced import Untraced

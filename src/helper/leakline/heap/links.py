@@ -7,18 +7,18 @@ from itertools import compress, repeat
 from operator import is_
 from types import AsyncGeneratorType, CellType, CoroutineType, FrameType, FunctionType, GeneratorType
 
-from .attributes import field_readers, instance_dict, likely_attribute_readers, read_all
-from .frames import frame_locals, function_name
-from .hidden_links import CONTEXT_TABLE
-from .limits import is_native_cache
-from .objects import base_named, is_a, is_collection, length_of, namespace_of, type_name
-from .referents import get_referents
+from .reading.attributes import field_readers, instance_dict, likely_attribute_readers, read_all
+from .reading.frames import frame_locals, function_name
+from .reading.hidden_links import CONTEXT_TABLE
+from .reading.limits import is_native_cache
+from .reading.objects import base_named, is_a, is_collection, length_of, namespace_of, type_name
+from .reading.referents import get_referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Sequence
 
-    from .attributes import Reader
+    from .reading.attributes import Reader
 
 ENTRY, KEY = "[…]", ".keys()[…]"
 

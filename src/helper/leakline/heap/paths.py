@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 from ..source.source_files import NOTEBOOK
-from .frames import function_name
 from .homes import Homes
-from .limits import cache_figures, is_native_cache
 from .links import ENTRY, Link, LinkNamer, frame_of
-from .objects import file_in, length_of, module_globals, type_name
+from .reading.frames import function_name
+from .reading.limits import cache_figures, is_native_cache
+from .reading.objects import file_in, length_of, module_globals, type_name
 from .shell import last_failure_among, output_number, users_name
 from .survey import ATEXIT, CONTEXT, FRAME, GARBAGE, INTERPRETER, MODULE, TEMPORARY, THREAD
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from types import MethodType
 
-from .objects import module_globals
+from .reading.objects import module_globals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

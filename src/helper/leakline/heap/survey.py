@@ -13,10 +13,10 @@ from types import BuiltinFunctionType, ModuleType
 
 from ..source.source_files import NOTEBOOK
 from .budget import Budget
-from .frames import FRAMES_READABLE, temporary_addresses
-from .hidden_links import CONTEXT_TABLE
-from .objects import file_in, file_of, globals_of, is_a, module_globals, name_of_type
-from .referents import get_referents
+from .reading.frames import FRAMES_READABLE, temporary_addresses
+from .reading.hidden_links import CONTEXT_TABLE
+from .reading.objects import file_in, file_of, globals_of, is_a, module_globals, name_of_type
+from .reading.referents import get_referents
 from .shell import shell_of, users_variables
 from .walking.frozen import has_frozen, unreached_frozen
 from .walking.guppy_walk import GuppyWalk

@@ -10,8 +10,8 @@ import os
 from os import close, lseek, read
 from os import open as open_descriptor
 
-from ..objects import basic_size
-from ..raw_memory import WORD, words_at
+from ..reading.objects import basic_size
+from ..reading.raw_memory import WORD, words_at
 from .buffers import has_native_fields
 
 TYPE_CHECKING = False

@@ -9,8 +9,18 @@ from __future__ import annotations
 import sys
 from itertools import chain, compress
 
-from ..objects import DEQUE, base_named, basic_size, length_of, module_name, mro_of, namespace_of, size_of, sizes_of
-from ..raw_memory import READABLE, WORD, words_at
+from ..reading.objects import (
+    DEQUE,
+    base_named,
+    basic_size,
+    length_of,
+    module_name,
+    mro_of,
+    namespace_of,
+    size_of,
+    sizes_of,
+)
+from ..reading.raw_memory import READABLE, WORD, words_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

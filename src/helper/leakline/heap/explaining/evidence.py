@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from ...engines.engine import NO_STACK
 from ..links import ENTRY, key_for
-from ..objects import file_of, is_a, is_collection, module_name, type_name
 from ..paths import entries_of
+from ..reading.objects import file_of, is_a, is_collection, module_name, type_name
 from ..source.variables import SELF, Hop, variable_of
 from .matching import FAIR_SAMPLE
 from .path_fields import PathDescriber

@@ -5,7 +5,7 @@
 
 from __future__ import annotations
 
-from ..raw_memory import WORD
+from ..reading.raw_memory import WORD
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..objects import base_named, mro_of, name_of_type, namespace_of
+from ..reading.objects import base_named, mro_of, name_of_type, namespace_of
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -10,8 +10,8 @@ from bisect import bisect_left
 from itertools import accumulate
 
 from ...constants import PYTHON
-from ..objects import header_size, module_name, sizes_of
 from ..paths import Path
+from ..reading.objects import header_size, module_name, sizes_of
 from ..survey import GARBAGE, NATIVE, OWN
 from .graphs import is_tensor_type, tensor_bytes
 

@@ -6,8 +6,8 @@ from collections import Counter
 from itertools import compress, islice
 
 from ...constants import DEVICE, NATIVE, PYTHON
-from ..objects import basic_size, header_size, is_a, module_name, name_of_type, size_of
-from ..raw_memory import READABLE, WORD, words_at
+from ..reading.objects import basic_size, header_size, is_a, module_name, name_of_type, size_of
+from ..reading.raw_memory import READABLE, WORD, words_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

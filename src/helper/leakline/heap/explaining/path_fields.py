@@ -5,8 +5,8 @@ from __future__ import annotations
 from itertools import repeat
 from operator import is_not
 
-from ..objects import is_a, module_globals, type_name
 from ..paths import entries_of
+from ..reading.objects import is_a, module_globals, type_name
 from .buffers import has_native_fields
 from .graphs import graph_of, is_array_view, is_tensor_view
 

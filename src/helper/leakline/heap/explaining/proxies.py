@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from types import MethodType
 
-from ..objects import basic_size, module_globals
-from ..raw_memory import WORD, words_at
+from ..reading.objects import basic_size, module_globals
+from ..reading.raw_memory import WORD, words_at
 from ..survey import NATIVE
 from .buffers import has_native_fields
 

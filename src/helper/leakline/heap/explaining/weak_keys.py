@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from _weakref import ref
 
-from ..attributes import attribute
-from ..limits import is_weakly_keyed_cache
-from ..referents import get_referents
+from ..reading.attributes import attribute
+from ..reading.limits import is_weakly_keyed_cache
+from ..reading.referents import get_referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from ..budget import Budget, room_left
 from ..exclusive import OtherThreadsWaiting
-from ..objects import file_in, file_of, is_a, mro_of, namespace_of
+from ..reading.objects import file_in, file_of, is_a, mro_of, namespace_of
 from ..survey import program_modules
 from ..untraced import Untraced
 from .calls import CallGraph

@@ -5,7 +5,7 @@ from __future__ import annotations
 import _ast as ast
 import _warnings
 
-from ..objects import module_globals
+from ..reading.objects import module_globals
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

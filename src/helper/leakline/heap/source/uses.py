@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from .sources import Mention, Sources
     from .syntax import Node, SourceTree
 
-    #: As docs/holders.md defines them.
+    #: As docs/reference/holders.md defines them.
     UseKind = Literal["add", "peek", "lookup", "read", "method", "return", "result"]
 
 _NARROWEST_FIRST = ("peek", "lookup", "read", None)

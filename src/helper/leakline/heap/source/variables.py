@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from types import FunctionType, ModuleType
 
-from ..attributes import read_all
-from ..frames import frame_locals
 from ..links import attributes_of, frame_of
-from ..objects import (
+from ..reading.attributes import read_all
+from ..reading.frames import frame_locals
+from ..reading.objects import (
     file_in,
     file_of,
     globals_of,

@@ -7,8 +7,8 @@ from gc import get_freeze_count
 from itertools import repeat
 from operator import is_
 
-from ..objects import is_a
-from ..raw_memory import READABLE, WORD, object_at, words_at
+from ..reading.objects import is_a
+from ..reading.raw_memory import READABLE, WORD, object_at, words_at
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -14,8 +14,8 @@ from sys import _getframe
 from types import BuiltinFunctionType, CellType, CodeType, FrameType, FunctionType
 
 from ...system.c_api import python_function
-from ..raw_memory import WORD
-from ..referents import get_referents
+from ..reading.raw_memory import WORD
+from ..reading.referents import get_referents
 from .walk import HUGE_SIZE, Span, Walk
 
 TYPE_CHECKING = False

@@ -9,18 +9,18 @@ from operator import is_
 from types import CodeType
 
 from ..budget import Budget
-from ..hidden_links import hidden_links_of
-from ..limits import WEAK_KEY_DICTIONARY, limited_stores, may_be_limited
-from ..objects import base_named, length_reader
-from ..raw_memory import READABLE, addresses_in, object_at
-from ..referents import get_referents
+from ..reading.hidden_links import hidden_links_of
+from ..reading.limits import WEAK_KEY_DICTIONARY, limited_stores, may_be_limited
+from ..reading.objects import base_named, length_reader
+from ..reading.raw_memory import READABLE, addresses_in, object_at
+from ..reading.referents import get_referents
 from .address_set import AddressSet
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable, Collection, Iterable, Iterator, Literal
 
-    from ..hidden_links import Finder
+    from ..reading.hidden_links import Finder
 
     Groups = list[tuple["Instances", list[Any]]]
 

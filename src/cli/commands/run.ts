@@ -1,10 +1,10 @@
 import type { Command } from "commander";
-import { inheritedDescriptors } from "../runner/processes/inheritance";
-import { type Ending, type Recording, record } from "../runner/service/record";
-import { addResultOptions, conclude, type ResultOptions } from "./conclusion";
-import { addProgramOptions, type ProgramOptions, requestFor } from "./program-options";
-import { endAs, relaySignals } from "./signal-relay";
-import { printDuringRun } from "./terminal";
+import { inheritedDescriptors } from "../../runner/processes/inheritance";
+import { type Ending, type Recording, record } from "../../runner/service/record";
+import { addResultOptions, conclude, type ResultOptions } from "../conclusion";
+import { printDuringRun } from "../printing/terminal";
+import { addProgramOptions, type ProgramOptions, requestFor } from "../program-options";
+import { endAs, relaySignals } from "../signal-relay";
 
 export function addRunCommand(program: Command): void {
   const command = program

@@ -1,8 +1,8 @@
 import { expect, it } from "vitest";
-import { leakAt, reportWith, siteAt } from "../../test/support/reports";
-import type { Crash } from "../core/model/ending";
-import type { PhaseSummary } from "../core/model/phase";
-import type { Report } from "../core/model/report";
+import { leakAt, reportWith, siteAt } from "../../../test/support/reports";
+import type { Crash } from "../../core/model/ending";
+import type { PhaseSummary } from "../../core/model/phase";
+import type { Report } from "../../core/model/report";
 import { summaryOf } from "./summary";
 
 const MIB = 2 ** 20;

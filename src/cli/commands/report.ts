@@ -1,12 +1,12 @@
 import { readFile } from "node:fs/promises";
 import { join, resolve } from "node:path";
 import { type Command, Option } from "commander";
-import type { Report } from "../core/model/report";
-import { baseName } from "../core/wording/units";
-import type { ReaderOptions } from "../formats/run-file/reader";
-import { addGateOptions, applyGate, type GateOptions } from "./leak-gate";
-import { append } from "./program-options";
-import { printJson, write } from "./terminal";
+import type { Report } from "../../core/model/report";
+import { baseName } from "../../core/wording/units";
+import type { ReaderOptions } from "../../formats/run-file/reader";
+import { addGateOptions, applyGate, type GateOptions } from "../leak-gate";
+import { printJson, write } from "../printing/terminal";
+import { append } from "../program-options";
 
 interface ReportOptions extends GateOptions {
   json?: boolean;
@@ -38,8 +38,8 @@ async function report(files: string[], options: ReportOptions): Promise<void> {
 }
 
 async function readerOptions({ source = ["."], python }: ReportOptions): Promise<ReaderOptions> {
-  const { probeInterpreter } = await import("../runner/python/interpreter");
-  const { createPathMapper } = await import("../runner/store/path-mapping");
+  const { probeInterpreter } = await import("../../runner/python/interpreter");
+  const { createPathMapper } = await import("../../runner/store/path-mapping");
   // Never the interpreter that the file names: a run from someone else must not choose what is started.
   const libraryRoots = python ? (await probeInterpreter(python, __dirname)).libraryRoots : [];
   const mapPath = createPathMapper({ workspaceFolders: source.map((folder) => resolve(folder)), libraryRoots });
@@ -47,24 +47,24 @@ async function readerOptions({ source = ["."], python }: ReportOptions): Promise
 }
 
 async function printReport(paths: string[], reading: ReaderOptions, options: ReportOptions): Promise<Report> {
-  const { reportOnFiles } = await import("../runner/service/report");
+  const { reportOnFiles } = await import("../../runner/service/report");
   const report = await reportOnFiles(paths, reading);
   const changedFiles = await changedFilesOf(report);
   if (options.json) {
     await printJson({ ...report, changedFiles });
   } else if (options.markdown) {
-    const { reportToMarkdown } = await import("../formats/markdown");
+    const { reportToMarkdown } = await import("../../formats/markdown");
     await write(process.stdout, reportToMarkdown(report));
   } else {
-    const { printSummary } = await import("./summary");
+    const { printSummary } = await import("../printing/summary");
     await printSummary(process.stdout, report, { changedFiles });
   }
   return report;
 }
 
 async function printPage(paths: string[], reading: ReaderOptions): Promise<Report> {
-  const { analyseFiles } = await import("../runner/service/report");
-  const { renderHtml } = await import("../formats/html");
+  const { analyseFiles } = await import("../../runner/service/report");
+  const { renderHtml } = await import("../../formats/html");
   const analysis = await analyseFiles(paths, reading);
   const { run } = analysis.report;
   const title = run.label ?? run.command?.module ?? baseName(run.command?.script ?? paths[0] ?? "");
@@ -75,6 +75,6 @@ async function printPage(paths: string[], reading: ReaderOptions): Promise<Repor
 }
 
 async function changedFilesOf(report: Report): Promise<string[]> {
-  const { changedFiles } = await import("../runner/store/path-mapping");
+  const { changedFiles } = await import("../../runner/store/path-mapping");
   return changedFiles(report.run.userFiles);
 }

@@ -21,14 +21,14 @@ export function addImportCommand(program: Command): void {
 }
 
 async function importFiles(files: string[], { out, python, quiet }: ImportOptions): Promise<void> {
-  const { importRun } = await import("../runner/service/import");
+  const { importRun } = await import("../../runner/service/import");
   const inputs = files.map((path) => ({ path }));
   await importRun(inputs, { out, python, distFolder: __dirname, folders: [process.cwd()] });
   if (!quiet) await summariseRunFile(out);
 }
 
 export async function summariseRunFile(runFile: string): Promise<void> {
-  const { reportOnFiles } = await import("../runner/service/report");
-  const { printSummary } = await import("./summary");
+  const { reportOnFiles } = await import("../../runner/service/report");
+  const { printSummary } = await import("../printing/summary");
   await printSummary(process.stderr, await reportOnFiles([runFile]), { runFile });
 }

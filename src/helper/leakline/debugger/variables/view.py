@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-from ..heap.attributes import MISSING, attribute
-from .evaluation import Console, variables_of
+from ...heap.reading.attributes import MISSING, attribute
+from ..evaluation import Console, variables_of
+from ..job import Refusal
+from ..release import release
 from .growth_rows import growth_rows
 from .heap_access import HeapAccess
 from .heap_rows import HeapRows
-from .job import Refusal
 from .nodes import Nodes
 from .object_rows import ObjectRows
-from .release import release
 from .values import is_shared
 
 TYPE_CHECKING = False
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from types import FrameType
     from typing import Any, Callable
 
+    from ..memory import Memory
+    from ..memory_watch import MemoryWatch
+    from ..threads import Threads
     from .history import History
-    from .memory import Memory
-    from .memory_watch import MemoryWatch
     from .nodes import Named, Row
-    from .threads import Threads
 
     Message = dict[str, Any]
 

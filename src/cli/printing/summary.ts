@@ -1,11 +1,11 @@
 // A report as people read it in a terminal. `--json` and `--html` have all that is left out here.
 import { sep } from "node:path";
-import { type Outcome, outcomeOf } from "../core/comparison/outcome";
-import { failureOf } from "../core/comparison/variant-table";
-import type { Finding, OutOfMemory, Report } from "../core/model/report";
-import type { Site } from "../core/model/stacks";
-import { mainSiteOf } from "../core/wording/finding-names";
-import { describeLargestHolders } from "../core/wording/holders";
+import { type Outcome, outcomeOf } from "../../core/comparison/outcome";
+import { failureOf } from "../../core/comparison/variant-table";
+import type { Finding, OutOfMemory, Report } from "../../core/model/report";
+import type { Site } from "../../core/model/stacks";
+import { mainSiteOf } from "../../core/wording/finding-names";
+import { describeLargestHolders } from "../../core/wording/holders";
 import {
   allocatesElsewhere,
   amountOf,
@@ -22,8 +22,8 @@ import {
   retainedSize,
   trendWord,
   typeRate,
-} from "../core/wording/overview";
-import { formatShare } from "../core/wording/peak";
+} from "../../core/wording/overview";
+import { formatShare } from "../../core/wording/peak";
 import {
   formatBytes,
   formatCount,
@@ -31,7 +31,7 @@ import {
   formatGrowth,
   formatQuantity,
   formatSiteWith,
-} from "../core/wording/units";
+} from "../../core/wording/units";
 import { addNotebook } from "./notebook-summary";
 import { Page, type PageOptions, type Style } from "./page";
 import { write } from "./terminal";

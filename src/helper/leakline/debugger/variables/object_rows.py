@@ -5,10 +5,10 @@ from __future__ import annotations
 from itertools import islice
 from types import FrameType
 
-from ..heap.attributes import likely_attribute_readers, read_all
-from ..heap.frames import frame_locals, function_name
-from ..heap.links import ENTRY, attributes_of, key_for
-from ..heap.objects import (
+from ...heap.links import ENTRY, attributes_of, key_for
+from ...heap.reading.attributes import likely_attribute_readers, read_all
+from ...heap.reading.frames import frame_locals, function_name
+from ...heap.reading.objects import (
     DEQUE,
     base_named,
     is_a,
@@ -19,7 +19,7 @@ from ..heap.objects import (
     namespace_of,
     type_name,
 )
-from ..heap.referents import get_referents
+from ...heap.reading.referents import get_referents
 from .growth_rows import site_of, user_frame
 from .nodes import note
 from .values import is_scalar, is_shared, literal, preview, reachable_size, text_length
@@ -28,9 +28,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Iterable
 
-    from ..devices.ledger import ArrayGroup
+    from ...devices.ledger import ArrayGroup
+    from ..memory import Memory
     from .heap_access import HeapAccess
-    from .memory import Memory
     from .nodes import Nodes, Row
 
 #: How many objects are measured for one row: at most, and once the rows before it have used up a page's share.

@@ -2,16 +2,16 @@
 
 from __future__ import annotations
 
-from ..heap.exclusive import OtherThreadsWaiting
-from ..heap.queries import Heap
-from ..heap.survey import find_user_files
-from ..heap.untraced import Untraced
+from ...heap.exclusive import OtherThreadsWaiting
+from ...heap.queries import Heap
+from ...heap.survey import find_user_files
+from ...heap.untraced import Untraced
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, TypeVar
 
-    from .memory import Memory
+    from ..memory import Memory
 
     Answer = TypeVar("Answer")
 

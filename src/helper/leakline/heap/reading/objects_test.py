@@ -4,12 +4,12 @@ from unittest import mock
 
 import pytest
 
-from leakline.heap.attributes import MISSING, attribute
 from leakline.heap.explaining.buffers import _blocks_of_deque
-from leakline.heap.frames import frame_locals
-from leakline.heap.limits import limited_stores
 from leakline.heap.links import attributes_of
-from leakline.heap.objects import is_a, length_of, size_of, type_name
+from leakline.heap.reading.attributes import MISSING, attribute
+from leakline.heap.reading.frames import frame_locals
+from leakline.heap.reading.limits import limited_stores
+from leakline.heap.reading.objects import is_a, length_of, size_of, type_name
 
 
 def refuse(*_):

@@ -1,10 +1,10 @@
 import { type Command, InvalidArgumentError } from "commander";
-import { formatDuration, formatQuantity } from "../core/wording/units";
-import { isRunning } from "../runner/processes/process-table";
-import { addResultOptions, conclude, type ResultOptions } from "./conclusion";
-import { EXIT_STATUS } from "./exit-status";
-import { addRecordingOptions, type RecordingOptions } from "./program-options";
-import { printDuringRun, printMessage } from "./terminal";
+import { formatDuration, formatQuantity } from "../../core/wording/units";
+import { isRunning } from "../../runner/processes/process-table";
+import { addResultOptions, conclude, type ResultOptions } from "../conclusion";
+import { EXIT_STATUS } from "../exit-status";
+import { printDuringRun, printMessage } from "../printing/terminal";
+import { addRecordingOptions, type RecordingOptions } from "../program-options";
 
 const DETACHING_SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
 /** A timer can wait no longer. */
@@ -26,7 +26,7 @@ export function addAttachCommand(program: Command): void {
 }
 
 async function attachTo(pid: number, options: AttachOptions): Promise<void> {
-  const { attach } = await import("../runner/service/attach");
+  const { attach } = await import("../../runner/service/attach");
   const { seconds, workers, engine, step, ownPackage: ownPackages, label, quiet } = options;
   const interruption = new AbortController();
   // Once each, so that a second Ctrl+C ends this process. The program then detaches by itself.

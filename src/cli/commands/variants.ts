@@ -1,15 +1,15 @@
 import { type Command, Option } from "commander";
-import { UserError } from "../core/user-error";
-import type { LaunchRequest } from "../protocol/launch";
-import { record } from "../runner/service/record";
-import { makeFolder } from "../runner/store/make-folder";
-import { cannotWrite } from "../runner/store/run-file-writer";
+import { UserError } from "../../core/user-error";
+import type { LaunchRequest } from "../../protocol/launch";
+import { record } from "../../runner/service/record";
+import { makeFolder } from "../../runner/store/make-folder";
+import { cannotWrite } from "../../runner/store/run-file-writer";
+import type { TableOptions } from "../printing/comparison-table";
+import { printDuringRun } from "../printing/terminal";
+import { addProgramOptions, append, type ProgramOptions, requestFor } from "../program-options";
+import { endAs } from "../signal-relay";
+import type { VariantFlags } from "../variant-flags";
 import { addTableOptions } from "./compare";
-import type { TableOptions } from "./comparison-table";
-import { addProgramOptions, append, type ProgramOptions, requestFor } from "./program-options";
-import { endAs } from "./signal-relay";
-import { printDuringRun } from "./terminal";
-import type { VariantFlags } from "./variant-flags";
 
 interface VariantsOptions extends ProgramOptions, TableOptions, VariantFlags {
   outDir: string;
@@ -34,9 +34,9 @@ export function addVariantsCommand(program: Command): void {
 }
 
 async function variants(words: string[], options: VariantsOptions): Promise<void> {
-  const { variantsFromFlags } = await import("./variant-flags");
-  const { runVariants } = await import("../runner/service/variants");
-  const { printComparison } = await import("./comparison-table");
+  const { variantsFromFlags } = await import("../variant-flags");
+  const { runVariants } = await import("../../runner/service/variants");
+  const { printComparison } = await import("../printing/comparison-table");
   const all = variantsFromFlags(options);
   try {
     makeFolder(options.outDir);
@@ -56,7 +56,7 @@ async function variants(words: string[], options: VariantsOptions): Promise<void
 }
 
 async function runVariant(request: LaunchRequest, folder: string, interruption: AbortSignal) {
-  const { reportOnFiles } = await import("../runner/service/report");
+  const { reportOnFiles } = await import("../../runner/service/report");
   const recording = await record(request, {
     distFolder: __dirname,
     out: { folder },

@@ -1,10 +1,10 @@
 // Node makes a pipe non-blocking when it first touches process.stdout or process.stderr, and the program shares
 // that pipe. So only `printDuringRun` may be called while the program runs.
 import { writeSync } from "node:fs";
-import { withCellNumbers } from "../core/model/source";
-import { UserError } from "../core/user-error";
-import { withoutControls } from "../formats/plain-text";
-import { errorCode, reasonFor } from "../runner/store/file-errors";
+import { withCellNumbers } from "../../core/model/source";
+import { UserError } from "../../core/user-error";
+import { withoutControls } from "../../formats/plain-text";
+import { errorCode, reasonFor } from "../../runner/store/file-errors";
 
 /** Settles once the text is out. A reader that has gone, as `head` does, is no fault. */
 export function write(stream: NodeJS.WriteStream, text: string): Promise<void> {

@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from ..engines.engine import NO_STACK
-from ..heap.census import add_up
-from ..heap.objects import name_of_type, total_size
-from ..heap.survey import GARBAGE, NATIVE, OWN
+from ...engines.engine import NO_STACK
+from ...heap.census import add_up
+from ...heap.reading.objects import name_of_type, total_size
+from ...heap.survey import GARBAGE, NATIVE, OWN
 from .growth_rows import import_detector, live_totals, site_of, user_frame
 from .nodes import note
 from .object_rows import spell_link
@@ -14,13 +14,13 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..devices.ledger import ArrayGroup
-    from ..heap.census import Census
-    from ..heap.paths import Step
-    from ..heap.queries import Heap, HeldPath
+    from ...devices.ledger import ArrayGroup
+    from ...heap.census import Census
+    from ...heap.paths import Step
+    from ...heap.queries import Heap, HeldPath
+    from ..memory import Memory
     from .heap_access import HeapAccess
     from .history import History
-    from .memory import Memory
     from .nodes import Nodes, Row
     from .object_rows import ObjectRows
 

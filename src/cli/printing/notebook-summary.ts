@@ -1,9 +1,9 @@
 // The part of a summary that only a notebook has.
-import { compareAcrossEdits } from "../core/comparison/edits";
-import type { Report } from "../core/model/report";
-import type { Site } from "../core/model/stacks";
-import { cellFigures, isWorthListingCell, nameCell } from "../core/wording/notebook";
-import { formatBytes, formatQuantity } from "../core/wording/units";
+import { compareAcrossEdits } from "../../core/comparison/edits";
+import type { Report } from "../../core/model/report";
+import type { Site } from "../../core/model/stacks";
+import { cellFigures, isWorthListingCell, nameCell } from "../../core/wording/notebook";
+import { formatBytes, formatQuantity } from "../../core/wording/units";
 import type { Page } from "./page";
 
 const SHOWN = { leftovers: 3, cells: 12 };

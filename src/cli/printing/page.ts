@@ -1,4 +1,4 @@
-import { withoutControls } from "../formats/plain-text";
+import { withoutControls } from "../../formats/plain-text";
 
 const STYLES = { plain: "", bold: "1", dim: "2", red: "1;31", green: "1;32", yellow: "1;33" };
 export type Style = keyof typeof STYLES;

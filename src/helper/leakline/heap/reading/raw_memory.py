@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import sys
 
-from ..system.c_api import ctypes
+from ...system.c_api import ctypes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from types import BuiltinFunctionType, CodeType, FrameType, FunctionType, ModuleType
 
-from ..heap.frames import function_name
-from ..heap.hidden_links import hidden_links_of
-from ..heap.objects import (
+from ...heap.reading.frames import function_name
+from ...heap.reading.hidden_links import hidden_links_of
+from ...heap.reading.objects import (
     base_named,
     globals_of,
     header_size,
@@ -17,7 +17,7 @@ from ..heap.objects import (
     qualified_name,
     sizes_of,
 )
-from ..heap.referents import get_referents
+from ...heap.reading.referents import get_referents
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from itertools import count
 
-from .job import Refusal
+from ..job import Refusal
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

@@ -1,8 +1,8 @@
-import { compareVariants, type VariantResult, variantCells, variantRow } from "../core/comparison/variant-table";
-import { mainSiteOf } from "../core/wording/finding-names";
-import { formatSite } from "../core/wording/units";
-import { variantsToMarkdown } from "../formats/markdown";
-import { withoutControls } from "../formats/plain-text";
+import { compareVariants, type VariantResult, variantCells, variantRow } from "../../core/comparison/variant-table";
+import { mainSiteOf } from "../../core/wording/finding-names";
+import { formatSite } from "../../core/wording/units";
+import { variantsToMarkdown } from "../../formats/markdown";
+import { withoutControls } from "../../formats/plain-text";
 import { printJson, write } from "./terminal";
 
 export interface TableOptions {

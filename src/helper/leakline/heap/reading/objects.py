@@ -8,7 +8,7 @@ from __future__ import annotations
 from sys import modules
 from types import ModuleType
 
-from ..source.source_files import NOTEBOOK
+from ...source.source_files import NOTEBOOK
 from .raw_memory import WORD
 
 TYPE_CHECKING = False

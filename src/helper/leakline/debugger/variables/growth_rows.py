@@ -5,15 +5,15 @@ from __future__ import annotations
 from functools import partial
 from os.path import basename
 
-from ..constants import DEVICE, NATIVE
-from ..source.source_outline import text_at
+from ...constants import DEVICE, NATIVE
+from ...source.source_outline import text_at
 from .nodes import note
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Callable, Iterable
 
-    from .memory import Memory
+    from ..memory import Memory
     from .nodes import Nodes, Row
 
     Frame = tuple[str, int, str]

@@ -1,6 +1,6 @@
 import { type Command, Option } from "commander";
-import type { VariantResult } from "../core/comparison/variant-table";
-import type { TableOptions } from "./comparison-table";
+import type { VariantResult } from "../../core/comparison/variant-table";
+import type { TableOptions } from "../printing/comparison-table";
 
 export function addCompareCommand(program: Command): void {
   const command = program
@@ -18,9 +18,9 @@ export function addTableOptions(command: Command): Command {
 }
 
 async function compare(first: string, later: string[], options: TableOptions): Promise<void> {
-  const { reportOnFiles } = await import("../runner/service/report");
-  const { baseName } = await import("../core/wording/units");
-  const { printComparison } = await import("./comparison-table");
+  const { reportOnFiles } = await import("../../runner/service/report");
+  const { baseName } = await import("../../core/wording/units");
+  const { printComparison } = await import("../printing/comparison-table");
   const results: VariantResult[] = [];
   for (const runFile of [first, ...later]) {
     const report = await reportOnFiles([runFile]);

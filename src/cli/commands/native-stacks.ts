@@ -1,10 +1,10 @@
 import { rmSync } from "node:fs";
 import type { Command } from "commander";
-import type { StartedProgram } from "../runner/processes/child";
-import { reserveRunFile } from "../runner/store/run-file-writer";
+import type { StartedProgram } from "../../runner/processes/child";
+import { reserveRunFile } from "../../runner/store/run-file-writer";
+import { type ProgramOptions, requestFor } from "../program-options";
+import { endAs, relaySignals } from "../signal-relay";
 import { summariseRunFile } from "./import";
-import { type ProgramOptions, requestFor } from "./program-options";
-import { endAs, relaySignals } from "./signal-relay";
 
 export function addNativeStacksCommand(program: Command): void {
   program
@@ -20,7 +20,7 @@ export function addNativeStacksCommand(program: Command): void {
 }
 
 async function nativeStacks(words: string[], options: ProgramOptions & { out?: string }): Promise<void> {
-  const { recordNativeStacks } = await import("../runner/service/import");
+  const { recordNativeStacks } = await import("../../runner/service/import");
   // memray runs it, so even a console script is no more than a script.
   const { command: script, ...rest } = requestFor(words, options);
   const request = { ...rest, script };

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
+from ..memory import resident_bytes
 from .growth_rows import by_user_line, count_worth_showing, difference, live_totals
-from .memory import resident_bytes
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..heap.census import Census
+    from ...heap.census import Census
+    from ..memory import Memory
     from .growth_rows import Totals
     from .heap_access import HeapAccess
-    from .memory import Memory
 
 #: What Continue may spend on a census that nobody asked for: as long as the program last ran, within these bounds.
 _LEAST_CENSUS_SECONDS, _MOST_CENSUS_SECONDS = 0.3, 3.0

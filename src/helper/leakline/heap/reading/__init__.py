@@ -1,0 +1,1 @@
+"""Reads objects, frames and containers without running any code of theirs."""
