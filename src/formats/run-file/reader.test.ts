@@ -67,6 +67,21 @@ it("has every record and field in the manual", () => {
   }
 });
 
+it("opens a recording of version 2 whole", () => {
+  // A real one, of a handler with a Python and a native leak, and then a MemoryError. Never record it anew.
+  const text = read("test/fixtures/run-file/version-2.leakline");
+  const run = parseRun(text);
+  expect([run.notes, samplesIn(text)]).toEqual([[], text.split("\n").filter(isSample).length]);
+  const report = reportOn(run);
+  expect(report).toMatchObject({ verdict: "leak", complete: true, death: "memory-error", loop: { iterations: 120 } });
+  expect(report.peak?.sites[0]).toMatchObject({ file: "/srv/app/serve.py", line: 18 });
+  expect(report.findings.slice(0, 2)).toMatchObject([
+    { userSite: { line: 9 }, heldBy: "answers[…]" },
+    { userSite: { line: 10 }, heldBy: "native code" },
+  ]);
+  expect(report.findings[1]?.sites[0]?.nativeStack?.[0]).toMatchObject({ function: "strdup", library: "libc.so.6" });
+});
+
 describe("a file that is cut", () => {
   it("at any byte opens up to the cut, with no word of damage", () => {
     // The first lines have one record of most kinds.
