@@ -41,7 +41,8 @@ describe.each(["py311", "py313"])("-m pytest on %s", (name) => {
     const { status, report, leaks } = await suite(HEALTHY.replace("    assert len", "    kept.append(bytes(900))\n$&"));
     expect(status).not.toBe(0);
     expect(report.phases.find(({ id }) => id === report.findings[0].phase)?.kind).toBe("tests");
-    expect(leaks).toEqual([[13, 1]]);
+    // One of the 61 tests is another function.
+    expect(leaks).toEqual([[13, expect.closeTo(60 / 61, 1)]]);
   });
 
   it.skipIf(!python)("finds the one test, of many, whose loop leaks", async () => {

@@ -7,10 +7,10 @@ Their bytecode is read at once from one cached file, so a later import needs no 
 from __future__ import annotations
 
 import builtins
-import marshal
 import os
 import sys
 from binascii import crc32
+from marshal import dumps, loads
 from os.path import dirname, join
 
 TYPE_CHECKING = False
@@ -26,19 +26,22 @@ NEEDED_LATE = ("_ast", "_warnings", "_weakref", "bisect", "collections", "gc", "
 
 _PACKAGE_FOLDER = dirname(__file__)
 _Module = type(sys)
+# For the functions below, as for the modules that they load.
+__builtins__ = dict(vars(builtins))
 
 
 class Loader:
     def __init__(self, cache_folder: str | None, import_standard: Callable[..., ModuleType] = __import__) -> None:
         """`import_standard` takes what `__import__` takes."""
         self._real_import = import_standard
-        self._built_ins = {**vars(builtins), "__import__": self._import}
+        self._built_ins = {**__builtins__, "__import__": self._import}
         self._bundle = _read_bundle(cache_folder)
         self._modules: dict[str, ModuleType] = {}
-        self._standard: dict[str, ModuleType | None] = {}
+        #: Each with a copy from when it was first imported, for `from time import monotonic` while that is mocked.
+        self._standard: dict[str, tuple[ModuleType, ModuleType] | None] = {}
         for name in NEEDED_LATE:
             try:
-                self._standard[name] = self._real_import(name)
+                self._import(name)
             except ImportError:
                 self._standard[name] = None
 
@@ -50,7 +53,7 @@ class Loader:
             package = name if path.endswith("__init__.py") else name.rpartition(".")[0]
             module.__dict__.update(__builtins__=self._built_ins, __file__=path, __package__=package)
             try:
-                exec(marshal.loads(code), module.__dict__)
+                exec(loads(code), module.__dict__)
             except BaseException:
                 del self._modules[name]
                 raise
@@ -65,10 +68,13 @@ class Loader:
         if type(names) is list or ("." in name and not names):
             return self._real_import(name, scope, None, names or ())
         if name not in self._standard:
-            self._standard[name] = self._real_import(name, scope, None, names or ())
-        if self._standard[name] is None:
+            module, copy = self._real_import(name, scope, None, names or ()), _Module(name)
+            vars(copy).update(vars(module))
+            self._standard[name] = module, copy
+        known = self._standard[name]
+        if known is None:
             raise ImportError(name)
-        return self._standard[name]
+        return known[1] if names else known[0]
 
     def _import_own(self, package: str, name: str, names: Sequence[str]) -> Any:
         module = self.load(f"{package}.{name}" if name else package)
@@ -86,7 +92,7 @@ def _read_bundle(cache_folder: str | None) -> Bundle:
     installed = os.stat(__file__).st_ctime_ns
     try:
         with open(path, "rb") as cached:
-            stored: tuple[int, Bundle] = marshal.loads(cached.read())
+            stored: tuple[int, Bundle] = loads(cached.read())
         if stored[0] == installed:
             return stored[1]
     except (OSError, EOFError, ValueError, TypeError):
@@ -95,7 +101,7 @@ def _read_bundle(cache_folder: str | None) -> Bundle:
     try:
         os.makedirs(cache_folder, exist_ok=True)
         with open(f"{path}.{os.getpid()}", "wb") as draft:
-            draft.write(marshal.dumps((installed, bundle)))
+            draft.write(dumps((installed, bundle)))
         os.replace(draft.name, path)
     except OSError:
         pass  # The next process compiles for itself.
@@ -111,5 +117,5 @@ def _compile_all() -> Bundle:
             if ending == ".py":
                 with open(join(folder, file), "rb") as source:
                     code = compile(source.read(), source.name, "exec", dont_inherit=True, optimize=0)
-                bundle[package if stem == "__init__" else f"{package}.{stem}"] = source.name, marshal.dumps(code)
+                bundle[package if stem == "__init__" else f"{package}.{stem}"] = source.name, dumps(code)
     return bundle

@@ -91,7 +91,7 @@ class DeviceMonitor:
 
     def _open_ledgers(self, forked: bool) -> None:
         """Their modules are loaded only in a process that has a framework."""
-        if self._awaits_framework and ("jax" in modules or "torch" in modules):
+        if self._awaits_framework and ("jax._src.xla_bridge" in modules or "torch" in modules):
             from .jax_arrays import JaxArrays
             from .ledger import Ledger
             from .torch_tensors import TorchTensors
