@@ -61,9 +61,8 @@ function isWorthListing({ finding, rises }: Conclusion): boolean {
 function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches, gained: number): Conclusion {
   const [rise] = rises;
   const { cause, stretch } = rise;
-  const inspected = rises.find(({ stretch }) => stretch.process.inspections.length > 0) ?? rise;
   const isOfNoUse = cause.kind === "test-runner" || (cause.kind === "import" && rise.fit.shape !== "steady");
-  const evidence = isOfNoUse || isResident(cause) ? NO_EVIDENCE : evidenceFor(run, inspected, stretches);
+  const evidence = isOfNoUse || isResident(cause) ? NO_EVIDENCE : bestEvidence(run, rises, stretches);
   const sites = sumBySite(rises.flatMap((each) => sitesOf(each, run.stacks)));
   const stack = sites[0]?.stack ?? [];
   const aftermath = aftermathOf(run, rise, stretches.get(stretch.process) ?? []);
@@ -100,6 +99,17 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches, 
     ...(isResident(cause) && { blocksPerIteration: null, blocksPerSecond: null }),
   };
   return { finding, rises, holderKey: evidence.cause ?? null, isOver: aftermath.isOver || aftermath.isFreed };
+}
+
+/** From the first process whose heap shows a holder. Another may have been killed before its walk. */
+function bestEvidence(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches): HolderEvidence {
+  let first: HolderEvidence | undefined;
+  for (const rise of rises.filter(({ stretch }) => stretch.process.inspections.length > 0)) {
+    const evidence = evidenceFor(run, rise, stretches);
+    if (evidence.heldBy) return evidence;
+    first ??= evidence;
+  }
+  return first ?? evidenceFor(run, rises[0], stretches);
 }
 
 function evidenceFor(run: Run, rise: Rise, stretches: Stretches): HolderEvidence {

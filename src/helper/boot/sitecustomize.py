@@ -34,14 +34,26 @@ if config_text and sys.hexversion >= 0x03080000 and sys.implementation.name == "
     standard_zip = "%d%d.zip" % sys.version_info[:2]
     first_standard = next((at for at, entry in enumerate(sys.path) if entry.endswith(standard_zip)), 0)
     sys.path[:] = [os.path.dirname(boot_folder)] + sys.path[first_standard:]
+    # The standard modules that we import keep the built-ins as they are now, out of reach of the program's mocks.
+    built_ins = vars(sys.modules["builtins"])
+    own_built_ins = dict(built_ins)
+
+    def exec_with_own_built_ins(code, namespace, *rest):
+        # type: (str, dict[str, object], *dict[str, object]) -> None
+        namespace.setdefault("__builtins__", own_built_ins)
+        own_built_ins["exec"](code, namespace, *rest)
+
     try:
         from leakline.json_text import decode_json
         from leakline.loader import Loader
 
+        # importlib runs modules by `exec`.
+        built_ins["exec"] = exec_with_own_built_ins
         Loader(decode_json(config_text).get("cacheFolder")).load("leakline.start").start_from_site(config_text)
     except Exception as error:
         sys.stderr.write("Leakline could not start, so the program runs unrecorded: " + repr(error) + "\n")
     finally:
+        built_ins["exec"] = own_built_ins["exec"]
         sys.path[:] = program_path
         # A module left here would win over the user's own json.py. atexit must stay: before 3.10,
         # importing it afresh drops the handlers that are registered.

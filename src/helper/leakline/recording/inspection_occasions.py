@@ -6,6 +6,7 @@ from sys import getallocatedblocks
 from time import monotonic, process_time
 
 from ..constants import FEWEST_STEPS
+from ..heap import untraced, witness  # noqa: F401 (The walk loads late, but these must precede the program.)
 from ..heap.budget import room_left
 from ..system.clocks import thread_time
 from ..system.resident import Residue
