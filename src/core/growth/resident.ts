@@ -29,14 +29,13 @@ export function inMainMemory(process: RecordedProcess, traced: Ledger): Ledger {
 export function residentLedgers(process: RecordedProcess, traced: Ledger, releases: Set<number>): [Cause, Ledger][] {
   const { samples } = process;
   const tracedBytes = traced.levels("bytes", [...samples.keys()]);
-  // The allocator is asked less often than the system, and the two only make sense together.
-  const knowsAllocator = samples.some(({ resident }) => resident?.allocatorKept != null);
+  const residents = withAllocator(samples.map(({ resident }) => resident));
   const ledgerOf = (figure: (resident: Resident, traced: number) => number) => {
     const log = new ChangeLog();
     const slot = log.newSlot(NO_STACK, MEMORY_KINDS.indexOf("native"));
     let before: number | null = null;
-    for (const [index, { resident }] of samples.entries()) {
-      if (resident && (!knowsAllocator || resident.allocatorKept !== null)) {
+    for (const [index, resident] of residents.entries()) {
+      if (resident) {
         const bytes = figure(resident, tracedBytes[index] as number);
         log.add(slot, bytes - (before ?? bytes), 0);
         before = bytes;
@@ -51,6 +50,27 @@ export function residentLedgers(process: RecordedProcess, traced: Ledger, releas
   ];
 }
 
+/**
+ * The allocator is asked less often than the system, and the two only make sense together. Between two of its readings
+ * its figures are taken to move as the size of the process does. After the last, nothing is known.
+ */
+function withAllocator(residents: (Resident | null)[]): (Resident | null)[] {
+  const asked = [...residents.keys()].filter((index) => residents[index]?.allocatorKept != null);
+  if (asked.length === 0) return residents;
+  let next = 0;
+  return residents.map((resident, index) => {
+    if (asked[next] === index) {
+      next++;
+      return resident;
+    }
+    const [before, after] = [residents[asked[next - 1] ?? -1], residents[asked[next] ?? -1]];
+    if (!resident || !before || !after) return null;
+    const share = Math.min(1, Math.max(0, (resident.total - before.total) / (after.total - before.total) || 0));
+    const between = (key: keyof Resident) => (1 - share) * (before[key] ?? 0) + share * (after[key] ?? 0);
+    return { ...resident, allocatorKept: between("allocatorKept"), allocatorInUse: between("allocatorInUse") };
+  });
+}
+
 function untracedBytes(resident: Resident, traced: number): number {
   const inUse = (resident.anonymous ?? resident.total) - (resident.allocatorKept ?? 0);
   // What malloc has handed out may not be resident yet, and touching it later is no new allocation.
@@ -58,11 +78,13 @@ function untracedBytes(resident: Resident, traced: number): number {
   return Math.max(0, Math.max(inUse, resident.allocatorInUse ?? 0) - resident.own - traced);
 }
 
-/** The size of a process is a coarse figure: only a steady rise counts, well beyond what traced growth brings with it. */
+/** The size of a process is a coarse figure: only a steady rise counts, well beyond what traced changes bring with them. */
 export function standsOut(rise: Rise, traced: Ledger): boolean {
   const { process, last } = rise.stretch;
-  const gain = (measure: "bytes" | "blocks") => Math.max(0, traced.gain(recentStart(rise), last, measure));
-  const explained = rise.cause === UNTRACED ? gain("bytes") / 2 + OVERHEAD_PER_BLOCK * gain("blocks") : 0;
+  const change = (measure: "bytes" | "blocks") => traced.gain(recentStart(rise), last, measure);
+  // What the program frees may stay resident, in Python's arenas, and is then no longer traced.
+  const byBytes = Math.max(change("bytes") / 2, -change("bytes"));
+  const explained = rise.cause === UNTRACED ? byBytes + OVERHEAD_PER_BLOCK * Math.max(0, change("blocks")) : 0;
   // Without the tracer this is the only sign of a native leak, so less will do.
   const least = process.tracesNative ? LARGE : LARGE / 4;
   return (
