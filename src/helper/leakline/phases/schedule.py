@@ -27,6 +27,8 @@ _INNER_SLOWNESS = 4
 #: Seconds. Nested phases leave most of it to the others.
 _FULL_CREDIT, _KEPT_FROM_NESTED = 0.25, 0.2
 _CREDIT_PER_SECOND = 0.01
+#: A nested phase's snapshot is charged at least this, or a brief inner loop would get hundreds that tell nothing.
+_LEAST_FOR_NESTED = 0.001
 #: This many snapshots of a phase come at any price. Then their share of the time falls with the square of their number.
 _AT_ANY_PRICE = 6
 #: A phase that has begun on credit gets this many, if each takes less than this.
@@ -72,7 +74,9 @@ class Schedule:
         pace = self._pace(phase, now)
         self._has_chosen |= phase.is_chosen
         # A phase's first snapshot reports all that came before it, such as imports.
-        self._charge(0 if pace.is_by_time else cost if pace.samples else min(cost, _CHEAP), now)
+        if not pace.is_by_time:
+            self._charge(phase, cost if pace.samples else min(cost, _CHEAP))
+        self._open_gate(now)
         rate = (phase.count - pace.sampled_count) / max(now - pace.sampled_at, 1e-6) if pace.samples else None
         pace.sampled_at, pace.sampled_count = now, phase.count
         pace.cost = self._cost = cost
@@ -104,7 +108,8 @@ class Schedule:
         """After a snapshot at an entry's end. The next entry is sampled afresh."""
         pace = self._pace(phase, now)
         pace.base = phase.count
-        self._charge(cost, now)
+        self._charge(phase, cost)
+        self._open_gate(now)
         self._set_alarm(phase, pace, 0, self._rank_of(phase))
 
     def arm_those_due(self, running: Iterable[Phase], unknown: list[int], now: float) -> None:
@@ -142,9 +147,9 @@ class Schedule:
             self._paces[phase] = _Pace(now)
         return self._paces[phase]
 
-    def _charge(self, cost: float, now: float) -> None:
-        self._credit = max(-_FULL_CREDIT, self._credit - cost)
-        self._open_gate(now)
+    def _charge(self, phase: Phase, cost: float) -> None:
+        least = _LEAST_FOR_NESTED if phase.is_nested else 0
+        self._credit = max(-_FULL_CREDIT, self._credit - max(cost, least))
 
     def _open_gate(self, now: float) -> None:
         self._credit = min(_FULL_CREDIT, self._credit + (now - self._credited_at) * _CREDIT_PER_SECOND)
