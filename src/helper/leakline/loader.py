@@ -27,14 +27,14 @@ NEEDED_LATE = ("_ast", "_warnings", "_weakref", "bisect", "collections", "gc", "
 _PACKAGE_FOLDER = dirname(__file__)
 _Module = type(sys)
 # For the functions below, as for the modules that they load.
-__builtins__ = dict(vars(builtins))
+_BUILT_INS = globals()["__builtins__"] = dict(vars(builtins))
 
 
 class Loader:
     def __init__(self, cache_folder: str | None, import_standard: Callable[..., ModuleType] = __import__) -> None:
         """`import_standard` takes what `__import__` takes."""
         self._real_import = import_standard
-        self._built_ins = {**__builtins__, "__import__": self._import}
+        self._built_ins = {**_BUILT_INS, "__import__": self._import}
         self._bundle = _read_bundle(cache_folder)
         self._modules: dict[str, ModuleType] = {}
         #: Each with a copy from when it was first imported, for `from time import monotonic` while that is mocked.
