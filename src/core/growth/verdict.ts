@@ -1,5 +1,6 @@
 import { hasSeparateDeviceMemory } from "../devices/placement";
 import type { PhaseSummary } from "../model/phase";
+import { FEWEST_STEPS } from "../model/phase";
 import type { Finding, OutOfMemory, PhaseGrowth, Verdict } from "../model/report";
 import type { Run } from "../model/run";
 import { sum } from "../statistics";
@@ -58,9 +59,17 @@ export function judge(run: Run, conclusions: Conclusion[], phases: PhaseSummary[
     return runs > 0 ? headline("no-leak", describeCellsHealth(runs)) : headline("inconclusive", NO_CELL_YET);
   }
   const span = main && spanOf(main, lengthOf(main));
-  if (!span || !main.isLongEnough)
+  if (!span || !(main.isLongEnough || enclosesManyIterations(main)))
     return headline("inconclusive", describeShortRun(span, { iterations: FEWEST_ITERATIONS, seconds: FEWEST_SECONDS }));
   return headline("no-leak", describeHealth(findings, span));
+}
+
+/** An inner loop tells as much when it is too quick to be sampled: what it kept would show at the outer one's steps. */
+function enclosesManyIterations(stretch: Stretch): boolean {
+  const [steps, { samples }] = [lengthOf(stretch), stretch.process];
+  const hasMany = (count: number, at: number) => at % 2 === 1 && count >= FEWEST_ITERATIONS * steps;
+  const during = samples.slice(stretch.first, stretch.last + 1);
+  return stretch.phase !== null && steps >= FEWEST_STEPS && during.some(({ iterations }) => iterations.some(hasMany));
 }
 
 /** Iterations of different phases do not add up, so the rate for each is that of the first leak's phase. */
