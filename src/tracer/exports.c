@@ -146,6 +146,11 @@ EXPORT void leakline_stacks_at(int64_t *words, size_t count) {
 
 EXPORT int64_t leakline_stack_of(PyObject *object) { return leakline_stack_at(block_of(object)); }
 
+/// Replaces each object's address with its stack.
+EXPORT void leakline_stacks_of(int64_t *words, size_t count) {
+  for (size_t i = 0; i < count; i++) words[i] = leakline_stack_of((PyObject *)words[i]);
+}
+
 EXPORT int64_t leakline_disown(uintptr_t address) {
   // A buffer may start some way into its block, to be aligned.
   enum { BLOCK_ALIGNMENT = 8, LONGEST_PADDING = 256 };

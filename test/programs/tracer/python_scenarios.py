@@ -178,6 +178,7 @@ def lookups():
     for garbage in 0, 1, id(kept[0]) + 8, id(large) + 16, 2**63, 2**64 - 1, 2**48:
         assert engine.stack_at(garbage) is None and engine.disown(garbage) is None
     assert engine.stack_of(None) is None and engine.stack_of(int) is None
+    assert engine.stacks_of([kept[0], None, large]) == [stack, None, large_stack] and engine.stacks_of([]) == []
 
     class Instance:
         pass

@@ -2,7 +2,7 @@ from __future__ import annotations
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Container
+    from typing import Collection, Container, Sequence
 
     from ..native.native_sampler import NativeSampler
 
@@ -78,6 +78,9 @@ class Engine:
     def stack_of(self, obj: object) -> int | None:
         """The stack that allocated the object's own block, if that has been reported."""
         raise NotImplementedError
+
+    def stacks_of(self, objects: Sequence[object]) -> list[int | None]:
+        return list(map(self.stack_of, objects))
 
     def mute(self) -> None:
         """What this thread allocates is the helper's, until the matching `unmute`. Calls nest."""

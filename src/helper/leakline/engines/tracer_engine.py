@@ -19,7 +19,7 @@ from .tracer_support import TracerUnavailable
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Collection, Container, Sequence
+    from typing import Callable, Collection, Container, Sequence
 
 # ctypes.string_at would do, but it raises an audit event and stops at 2 GiB.
 _bytes_at = PYFUNCTYPE(py_object, c_size_t, c_size_t)(("PyBytes_FromStringAndSize", pythonapi))
@@ -114,13 +114,15 @@ class TracerEngine(Engine):
     def stack_of(self, obj: object) -> int | None:
         return _known(self.library.stack_of(id(obj)))
 
+    def stacks_of(self, objects: Sequence[object]) -> list[int | None]:
+        found = _replaced_by(self.library.stacks_of, list(map(id, objects)))
+        return [None if stack < 0 else stack for stack in found]
+
     def stack_at(self, address: int) -> int | None:
         return _known(self.library.stack_at(address))
 
     def blocks_among(self, words: Collection[int], stacks: Container[int]) -> dict[int, int]:
-        numbers = create_string_buffer(pack(f"{len(words)}Q", *words), 8 * len(words))
-        self.library.stacks_at(numbers, len(words))
-        found = memoryview(numbers).cast("B").cast("q").tolist()
+        found = _replaced_by(self.library.stacks_at, words)
         return {word: stack for word, stack in zip(words, found) if stack >= 0 and stack in stacks}
 
     def disown(self, address: int) -> int | None:
@@ -139,6 +141,13 @@ class TracerEngine(Engine):
 
     def _take_numbers(self, buffer: Buffer) -> list[int]:
         return memoryview(self._take(buffer)).cast("q").tolist()
+
+
+def _replaced_by(function: Callable[[object, int], None], words: Collection[int]) -> list[int]:
+    """One call for all, since each through ctypes costs more than its lookup."""
+    numbers = create_string_buffer(pack(f"{len(words)}Q", *words), 8 * len(words))
+    function(numbers, len(words))
+    return memoryview(numbers).cast("B").cast("q").tolist()
 
 
 def _system_path(path: str) -> bytes:

@@ -74,6 +74,7 @@ class TracerLibrary:
         self.stacks_at = self.function("stacks_at", None, c_void_p, c_size_t)
         # It takes the object's id: given the object, ctypes would look for attributes on it.
         self.stack_of = self.function("stack_of", c_int64, c_size_t)
+        self.stacks_of = self.function("stacks_of", None, c_void_p, c_size_t)
         self.disown = self.function("disown", c_int64, c_size_t)
         self.report = Report.from_address(self.function("report", c_size_t)())
         self.table_memory = TableMemory.from_address(self.function("table_memory", c_size_t)())

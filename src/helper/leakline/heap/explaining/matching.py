@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from itertools import compress, islice
+from itertools import compress
 
 from ...constants import DEVICE, NATIVE, PYTHON
 from ..reading.objects import basic_size, header_size, is_a, module_name, name_of_type, size_of
@@ -92,14 +92,16 @@ class SuspectsMet:
     """Tells a walk that it has met objects of every stack that keeps making them, and so knows their holders."""
 
     def __init__(self, subject: Subject, suspects: list[Suspect]) -> None:
-        self._stack_of = subject.engine.stack_of
+        self._stacks_of = subject.engine.stacks_of
         growing = [each for each in suspects if each.is_steady and each.blocks >= _FEW_BLOCKS]
         #: By stack, how many more. What only native code has can never be met.
         self._wanted = {each.stack: min(each.blocks // _FEW_BLOCKS, _CONVINCING) for each in growing}
         self._asked = 0
 
     def __call__(self, walk: Walk) -> bool:
-        met = Counter(map(self._stack_of, islice(walk.objects, self._asked, None)))
+        met: Counter[int | None] = Counter()
+        for start in range(self._asked, len(walk.objects), _CHUNK):
+            met.update(self._stacks_of(walk.objects[start : start + _CHUNK]))
         self._asked, had_any = len(walk.objects), bool(self._wanted)
         self._wanted = {stack: count - met[stack] for stack, count in self._wanted.items() if count > met[stack]}
         return had_any and not self._wanted
@@ -169,7 +171,7 @@ class Matcher:
     def _ask_objects(self, wanted: list[int], budget: Budget) -> None:
         if not wanted:
             return
-        objects, stack_of = self._walk.objects, self._subject.engine.stack_of
+        objects = self._walk.objects
         found: dict[int | None, list[object]] = {stack: [] for stack in wanted}
         asked = 0
         starts = [(first, start) for first in range(_PASSES) for start in range(0, len(objects), _PASSES * _CHUNK)]
@@ -179,7 +181,7 @@ class Matcher:
             ):
                 break
             chunk = objects[start + first : start + _PASSES * _CHUNK : _PASSES]
-            stacks = list(map(stack_of, chunk))
+            stacks = self._subject.engine.stacks_of(chunk)
             for stack, obj in compress(zip(stacks, chunk), map(found.__contains__, stacks)):
                 found[stack].append(obj)
             asked += len(chunk)

@@ -14,12 +14,12 @@ if TYPE_CHECKING:
 
 class CodeFilter:
     def __init__(self, subject: Subject, suspect_stacks: set[int]) -> None:
-        self._stack_of, self._is_import = subject.engine.stack_of, subject.is_import
+        self._stacks_of, self._is_import = subject.engine.stacks_of, subject.is_import
         #: Whether the code that a stack made is entered.
         self._is_entered: dict[int | None, bool] = dict.fromkeys([None, *suspect_stacks], True)
 
     def __call__(self, codes: list[object]) -> list[object]:
-        stacks = list(map(self._stack_of, codes))
+        stacks = self._stacks_of(codes)
         for stack in set(stacks).difference(self._is_entered):
             self._is_entered[stack] = stack is None or not self._is_import(stack)
         return list(compress(codes, map(self._is_entered.__getitem__, stacks)))
