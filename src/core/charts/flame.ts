@@ -11,8 +11,8 @@ const MAX_DEPTH = 300;
 /** Growth by call stack. Small stacks are drawn only as far as they share frames with the large ones. */
 export function flameOf(rises: Rise[], table: StackTable): FlameNode {
   const amounts = new Map<number, Amount>();
-  for (const { ledger, baseline, stretch } of rises) {
-    const stacks = ledger.gainByStack(baseline, stretch.points.at(-1) ?? baseline);
+  for (const { ledger, baseline, points } of rises) {
+    const stacks = ledger.gainByStack(baseline, points.at(-1) ?? baseline);
     for (const [stack, { bytes, blocks }] of stacks) addAmount(amounts, stack, bytes, blocks);
   }
   const growing = [...amounts].filter(([, { bytes }]) => bytes > 0).sort(([, a], [, b]) => b.bytes - a.bytes);

@@ -2,6 +2,7 @@
 import { groupBy } from "../group-by";
 import { explainHolder, type HolderEvidence, NO_EVIDENCE } from "../holders/explain";
 import type { Compilations } from "../model/device-sample";
+import { isInPhase, type Phase } from "../model/phase";
 import { TREND_OF_REASON, type Trend } from "../model/reason";
 import type { Finding } from "../model/report";
 import type { RecordedProcess, Run } from "../model/run";
@@ -69,7 +70,8 @@ function concludeTeam(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches, 
   // A comprehension among a call's arguments shares its line, and is no loop around it.
   const isInLoop = cause.phases.some((key) => key.startsWith("loop"));
   const isLibrarysJob = !stretch.phase && stretch.hasEnded && endedByItself(run) && !runsUsersCode(stack) && !isInLoop;
-  const reason = reasonFor({ rise, evidence, gained, isLibrarysJob, ...aftermath });
+  const isMapped = stretch.phase?.kind === "calls" && isCalledByUsersLine(stretch.phase, stack);
+  const reason = reasonFor({ rise, evidence, gained, isLibrarysJob, isMapped, ...aftermath });
   const trend = TREND_OF_REASON[reason];
   const isSuspect = trend === "leak" || trend === "undecided";
   // That the collector cannot help is no news where nothing needs freeing.
@@ -113,8 +115,8 @@ function bestEvidence(run: Run, rises: [Rise, ...Rise[]], stretches: Stretches):
 }
 
 function evidenceFor(run: Run, rise: Rise, stretches: Stretches): HolderEvidence {
-  const { ledger, stretch, fit } = rise;
-  const last = stretch.points.at(-1) ?? stretch.last;
+  const { ledger, stretch, points, fit } = rise;
+  const last = points.at(-1) ?? stretch.last;
   const lastBoundary = stretch.points.findLast((index) => stretch.process.samples[index]?.at === stretch.phase?.id);
   const beside = (stretches.get(stretch.process) ?? []).filter(
     (each) => lengthOf(each) > 1 && each.first < stretch.lastStep && each.lastStep > stretch.first,
@@ -128,10 +130,11 @@ function evidenceFor(run: Run, rise: Rise, stretches: Stretches): HolderEvidence
     blocksPerIteration: stretch.phase ? fit.blockSlope : null,
     phase: stretch.phase,
     until: timeOf(stretch.process, lastBoundary ?? last),
-    calledBeside: beside.flatMap(({ phase }) => (phase?.kind === "calls" ? phase : [])),
+    beside: beside.flatMap(({ phase }) => phase ?? []),
     isGoneAt(time) {
       const sample = stretch.process.samples.findLastIndex((each) => each.time <= time);
-      return fit.shape === "steady" && sample > stretch.last && ledger.gain(rise.baseline, sample) < rise.bytes / 2;
+      const isAfter = stretch.isShared ? sample > stretch.last : sample >= stretch.last;
+      return fit.shape === "steady" && isAfter && ledger.gain(rise.baseline, sample) < rise.bytes / 2;
     },
     iterationsAt: stretch.iterationsAt,
   });
@@ -144,6 +147,12 @@ const endedByItself = ({ exit }: Run) => exit !== null && !exit.cancelled && exi
 function runsUsersCode(stack: Frame[]): boolean {
   const isCalledBack = (frame: Frame, at: number) => frame.function !== "<module>" && stack[at + 1]?.isUser === false;
   return stack.some((frame, at) => frame.isUser && (at === 0 || isCalledBack(frame, at)));
+}
+
+function isCalledByUsersLine(phase: Phase | null, stack: Frame[]): boolean {
+  // A lambda shares its line with the statement around it.
+  const called = stack.findLastIndex((frame) => isInPhase(frame, phase) && frame.function === phase?.function);
+  return called >= 0 && (stack[called + 1]?.isUser ?? false);
 }
 
 /** Outermost first, with one turn of any recursion. */

@@ -8,12 +8,12 @@ import { secondsBetween } from "./stretches";
 
 /** Slopes over a rise's stretch, in the units of a report. They add up over the processes. */
 export function growthOf(rise: Rise, { bytes, blocks }: Amount, slopes: Omit<Fit, "shape" | "from">): PhaseGrowth {
-  const { process, phase, points, share, isLongEnough } = rise.stretch;
+  const { process, phase, share, isLongEnough } = rise.stretch;
   const { xs } = rise.series;
   const per = unitOf(phase);
   const isOneRun = phase?.kind === "cell" && xs.at(-1) === 1;
   const hasRate = isLongEnough || (rise.fit.shape !== "level" && !isOneRun);
-  const seconds = secondsBetween(process, recentStart(rise), points.at(-1) ?? 0);
+  const seconds = secondsBetween(process, recentStart(rise), rise.points.at(-1) ?? 0);
   const unitsPerSecond = ((xs.at(-1) ?? 0) - (xs[rise.fit.from] ?? 0)) / seconds;
   const perIteration = (slope: number) => (hasRate && phase ? slope * share.iterations : null);
   const perSecond = (slope: number) =>

@@ -14,6 +14,8 @@ export interface Facts extends Aftermath {
   gained: number;
   /** Nothing was counted, and it grew inside one call of a library, which returned by itself. */
   isLibrarysJob: boolean;
+  /** Its phase's function is called straight from a line of the user's, as by `map`. */
+  isMapped: boolean;
 }
 
 /** No warming cache gains a block on each of this many iterations. */
@@ -47,7 +49,9 @@ function reasonByShape(facts: Facts): Reason {
   if (stretch.phase?.kind !== "cell" && leftoverOf(evidence.heldBy)?.kind === "output") return "leftover";
   if (fit.shape === "cycling") return rise.bytes < MINOR * peakOf(rise) && !risesAgain(rise) ? "freed" : "cycling";
   if ((facts.isFreed && !isHeldInVain(facts)) || (rise.bytes || rise.blocks) < 0) return "freed";
-  if (facts.isDrained && (evidence.use === "library" || !evidence.holder)) return "freed";
+  const isInFlight = facts.isOver ? evidence.use === "library" : !evidence.isUsersContainer;
+  if (facts.isDrained && (isInFlight || !evidence.holder)) return "freed";
+  if (facts.isGivenBack && facts.isMapped && isUnheld(facts)) return "freed";
   // A comprehension is there to make its value.
   const isMade = stretch.phase?.kind === "comprehension" && (facts.isOver || (stretch.hasEnded && !evidence.holder));
   const isValue = isMade && evidence.use === "unknown";
@@ -69,6 +73,8 @@ function reasonForSteady(facts: Facts): Reason {
   const { rise, evidence, isOver } = facts;
   const { stretch, fit, bytes } = rise;
   const orSlight = (reason: Reason) => (matters(bytes, facts) ? reason : "slight");
+  // The results that a library gathers for its caller look just like a leak that ends with its job.
+  if (facts.isGivenBack && (isUnheld(facts) || evidence.isLibrarysLocal)) return orSlight("unexplained");
   if (!stretch.isLongEnough)
     return stretch.phase && bytes >= LARGE && (!isOver || isUseless(facts)) ? "steady" : orSlight("too-few");
   if (isOver) {
@@ -77,7 +83,8 @@ function reasonForSteady(facts: Facts): Reason {
   }
   if (facts.isLibrarysJob && !isUseless(facts)) return orSlight("unexplained");
   if (evidence.use === "unclear" && stretch.hasEnded) return orSlight("unexplained");
-  if (evidence.use === "read" && stretch.phase && stretch.phase.kind !== "calls") return orSlight("unfinished");
+  if (evidence.use === "read" && stretch.phase && (stretch.phase.kind !== "calls" || evidence.isValue))
+    return orSlight("unfinished");
   if (stretch.phase?.kind === "comprehension" && !evidence.holder && rise.cause.memory === "python")
     return orSlight("unfinished");
   if (isImported(stretch.process)) return "steady";
@@ -91,6 +98,11 @@ function reasonForSteady(facts: Facts): Reason {
 }
 
 const isUseless = ({ evidence }: Facts) => evidence.use === "unread" || evidence.use === "pinned";
+
+/** For memory that was given back, as a lost reference never is. A library's `malloc` may leak until its object goes. */
+function isUnheld({ rise, evidence: { holder }, isMapped }: Facts): boolean {
+  return !holder || (holder.kind === "native" && (isMapped || rise.cause.memory === "python"));
+}
 
 /** A function's return frees what it gathered, but while it ran, that much was lost for nothing. */
 function isHeldInVain({ rise, evidence, isRepeated, isConsumed }: Facts): boolean {

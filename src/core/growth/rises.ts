@@ -5,8 +5,8 @@ import { sum } from "../statistics";
 import type { Cause } from "./causes";
 import type { Amount, Ledger } from "./ledger";
 import { type Fit, fitFewSteps, fitSeries, largestFall, type Series } from "./shape";
-import { MINOR, NOTABLE, SMALLEST } from "./sizes";
-import { FEWEST_SECONDS, isImported, lengthOf, type Stretch, timeOf } from "./stretches";
+import { MINOR, NOTABLE, SLIGHT, SMALLEST } from "./sizes";
+import { FEWEST_ITERATIONS, FEWEST_SECONDS, isImported, lengthOf, type Stretch, timeOf } from "./stretches";
 
 /** How one cause moves over one stretch. */
 export interface Rise extends Amount {
@@ -16,6 +16,8 @@ export interface Rise extends Amount {
   stretch: Stretch;
   /** The sample that its amounts count from. */
   baseline: number;
+  /** The samples that its series was read at. */
+  points: number[];
   series: Series;
   fit: Fit;
   /** Other memory shrinks as fast, as in a full cache. */
@@ -32,6 +34,8 @@ export interface Aftermath {
   isDrained: boolean;
   /** It was given back in the course of a later phase, as a queue is by its consumer. */
   isConsumed: boolean;
+  /** It went with its loop's iterator, or with the statement that drove its calls, or by the end where none is known. */
+  isGivenBack: boolean;
   /** Its phase is entered again and again. */
   isRepeated: boolean;
 }
@@ -49,7 +53,7 @@ export function risesOf(run: Run, ledgers: Map<Cause, Ledger>, stretches: Stretc
     kind === "untraced" || kind === "fragments" ? [] : ledger,
   );
   for (const rise of steady) {
-    const [from, to] = [recentStart(rise), rise.stretch.last];
+    const [from, to] = [recentStart(rise), rise.points.at(-1) ?? rise.stretch.last];
     const gained = sum(steady.map(({ ledger, stretch }) => (stretch === rise.stretch ? ledger.gain(from, to) : 0)));
     const lost = -sum(traced.map((ledger) => Math.min(0, ledger.gain(from, to))));
     rise.isReplacing = Math.abs(lost - gained) < MINOR * gained;
@@ -119,12 +123,9 @@ function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
   const baseline = baselineOf(cause, stretch);
   // Of a few iterations the first counts too, so that three epochs make three steps.
   const isFromStart = !stretch.isLongEnough && cause.phases.includes(stretch.id) && stretch.xs[0] !== 0;
-  const [points, xs] = isFromStart
-    ? [
-        [baseline, ...stretch.points],
-        [0, ...stretch.xs],
-      ]
-    : [stretch.points, stretch.xs];
+  const end = pointsBeforeEnd(ledger, stretch, baseline);
+  const points = [...(isFromStart ? [baseline] : []), ...stretch.points.slice(0, end)];
+  const xs = [...(isFromStart ? [0] : []), ...stretch.xs.slice(0, end)];
   const series = {
     xs,
     bytes: ledger.levels("bytes", points, baseline),
@@ -138,7 +139,23 @@ function fitLedger(cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
     return last > 2 * fitted ? fitted : Math.max(last, last - (levels[fit.from] ?? 0));
   };
   const amount = { bytes: inAll(series.bytes, fit.byteSlope), blocks: inAll(series.blocks, fit.blockSlope) };
-  return { cause, ledger, stretch, baseline, series, fit, ...amount, isReplacing: false };
+  return { cause, ledger, stretch, baseline, points, series, fit, ...amount, isReplacing: false };
+}
+
+/**
+ * How many of the points come before the loop let go by ending. Its end is seen only once its iterator has been freed,
+ * and threads that share a loop each take their variables with them.
+ */
+function pointsBeforeEnd(ledger: Ledger, stretch: Stretch, baseline: number): number {
+  const { phase, points, hasEnded, isShared } = stretch;
+  if (phase?.kind !== "loop" || !hasEnded) return points.length;
+  const levels = ledger.levels("bytes", points, baseline);
+  const count = isShared ? levels.indexOf(Math.max(...levels)) + 1 : levels.length - 1;
+  const [top = 0, left = 0] = [levels[count - 1], levels.at(-1)];
+  const isOneClimb =
+    largestFall(levels.slice(0, count)) < MINOR * top && 2 * (stretch.xs[count - 1] ?? 0) > lengthOf(stretch);
+  const isLetGo = top - left > Math.max(MINOR * top, SLIGHT);
+  return count >= FEWEST_ITERATIONS && isOneClimb && isLetGo ? count : points.length;
 }
 
 function fitOver({ process, phase, isLongEnough }: Stretch, series: Series): Fit {
@@ -165,7 +182,7 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
     // Growth in uncounted time is over once a later phase has run without it.
     const isStill = ({ first, last }: Stretch) => ledger.gain(first, last) < MINOR * bytes;
     const isOver = !phase && judged.some((each) => each.lastStep >= stretch.last && isStill(each));
-    return { isOver, isFreed: false, isDrained: false, isConsumed: false, isRepeated: false };
+    return { isOver, isFreed: false, isDrained: false, isConsumed: false, isGivenBack: false, isRepeated: false };
   }
   const around = stretches.filter(
     (each) => each.phase !== phase && cause.phases.includes(each.id) && lengthOf(each) > 1,
@@ -201,9 +218,22 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
     isDrained:
       (isOver || runsOn || phase.kind === "comprehension") &&
       isGoneAt(working.map(({ last }) => Math.max(last, lastStep))),
+    isGivenBack:
+      (phase.kind === "calls" || phase.kind === "loop") &&
+      isMostlyGone(rise, isLeft ? stretch.last : process.samples.length - 1),
     isRepeated:
       stretch.entry !== null || around.some((each) => each.depth < stretch.depth && each.lastStep > stretch.last),
   };
+}
+
+/** Stack by stack, since what else its line makes or frees at that moment says nothing of what grew. */
+function isMostlyGone(rise: Rise, sample: number): boolean {
+  const { ledger, stretch, points } = rise;
+  const gained = [...ledger.gainByStack(recentStart(rise), points.at(-1) ?? stretch.last)];
+  const now = ledger.gainByStack(recentStart(rise), sample);
+  const risen = gained.filter(([, { bytes }]) => bytes > 0);
+  const left = sum(risen.map(([stack, { bytes }]) => Math.min(bytes, Math.max(0, now.get(stack)?.bytes ?? 0))));
+  return left < sum(risen.map(([, { bytes }]) => bytes)) / 2;
 }
 
 const isSuite = ({ phase, isLongEnough }: Stretch) => phase?.kind === "tests" && isLongEnough;
@@ -221,8 +251,8 @@ export function recentGain({ series: { bytes }, fit }: Rise): number {
 }
 
 /** The sample at which that part begins. */
-export function recentStart({ stretch, series, fit, baseline }: Rise): number {
-  return stretch.points[fit.from - (series.xs.length - stretch.points.length)] ?? baseline;
+export function recentStart({ points, fit, baseline }: Rise): number {
+  return points[fit.from] ?? baseline;
 }
 
 export function isWorthJudging(rise: Rise): boolean {

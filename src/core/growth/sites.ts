@@ -12,8 +12,7 @@ import { slopesOf } from "./shape";
 const MOST_SITES = 25;
 
 export function sitesOf(rise: Rise, table: StackTable): AllocationSite[] {
-  const { stretch, series, baseline, fit } = rise;
-  const points = [baseline, ...stretch.points].slice(-series.xs.length);
+  const { stretch, points, series, baseline, fit } = rise;
   const [since, last] = [fit.byteSlope > 0 ? recentStart(rise) : baseline, points.at(-1) ?? baseline];
   const ranked = [...rise.ledger.split((key) => table.lineOf(stackOfKey(key)))]
     .map(([line, ledger]) => ({

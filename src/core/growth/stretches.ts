@@ -1,6 +1,6 @@
 // Cuts each process's samples into what growth is judged against: its phases, their long entries, and its time.
 import { groupBy } from "../group-by";
-import type { Phase } from "../model/phase";
+import { isInPhase, type Phase } from "../model/phase";
 import type { RecordedProcess, Run, Sample } from "../model/run";
 import { interpolate, lowerBound, median, sum } from "../statistics";
 import { MINOR, NOTABLE } from "./sizes";
@@ -26,6 +26,8 @@ export interface Stretch {
   depth: number;
   isLongEnough: boolean;
   hasEnded: boolean;
+  /** Several threads or tasks run this loop side by side. */
+  isShared: boolean;
   /** Its long entries, if it was entered more than once. */
   entries: Stretch[];
   /** Its part of the phase's iterations and seconds in all processes, by which its rates add to theirs. */
@@ -126,7 +128,11 @@ function countedStretches(process: RecordedProcess): Stretch[] {
       const entry = stretchOver(process, phase, own.slice(before + 1, end + 1), own[before]);
       return entry.isLongEnough ? { ...entry, id: `${entry.id}#${at + 1}`, entry: at + 1 } : [];
     });
-    return { ...whole, entries };
+    const calls = process.phases.find(
+      (each) => each.kind === "calls" && each.function === phase.function && isInPhase(phase, each),
+    );
+    const starts = (calls && readings.get(calls.id)?.at(-1)?.count) ?? 0;
+    return { ...whole, entries, isShared: ends.length < starts };
   });
 }
 
@@ -157,7 +163,15 @@ function stretchOver(process: RecordedProcess, phase: Phase, readings: Reading[]
   const times = readings.map(({ index }) => timeOf(process, index));
   const iterations = readings.map(({ count }) => count - start);
   return {
-    ...{ id: phaseKey(phase), process, phase, entry: null, entries: [], share: { iterations: 1, seconds: 1 } },
+    ...{
+      id: phaseKey(phase),
+      process,
+      phase,
+      entry: null,
+      entries: [],
+      isShared: false,
+      share: { iterations: 1, seconds: 1 },
+    },
     ...{ baseline: before?.index ?? first.index - 1, first: first.index, last: last.index },
     lastStep: (readings.find(({ count }) => count === last.count) as Reading).index,
     points: used.map(({ index }) => index),
@@ -203,7 +217,15 @@ function timeStretch(run: Run, process: RecordedProcess): Stretch {
   const positions = hasClock(run) ? workingSeconds(process, working) : working;
   const used = spread(working.map((index, at) => ({ index, count: positions[at] as number })));
   return {
-    ...{ id: "time", process, phase: null, entry: null, entries: [], share: { iterations: 1, seconds: 1 } },
+    ...{
+      id: "time",
+      process,
+      phase: null,
+      entry: null,
+      entries: [],
+      isShared: false,
+      share: { iterations: 1, seconds: 1 },
+    },
     ...{
       baseline: first - 1,
       first,

@@ -6,6 +6,7 @@ import { type Site, siteKey } from "../model/stacks";
 import { leftoverOf } from "../notebook/leftovers";
 import { describeConclusion, describeMissingHolder, describeMissingInspection } from "../wording/holders";
 import { leftoverHint } from "../wording/notebook";
+import { fillsUnseenValue } from "./being-built";
 import { type Conclusion, ceilingBytes, conclude } from "./conclusion";
 import { containerOf, entriesOf, gainsEntries, type Holding, namedStep, nameOf, textOf } from "./containers";
 import { hintFor } from "./hints";
@@ -22,8 +23,12 @@ export interface HolderEvidence {
   trend: Extract<Trend, "bounded" | "garbage"> | null;
   /** What the user's source does with the memory once its phase is over. */
   use: Use["kind"];
+  /** It is read in that a statement is making it as its value. */
+  isValue: boolean;
   /** The user's own code names the container that grows, and not only a library's object around it. */
   isUsersContainer: boolean;
+  /** The container is itself a variable of a library's running function, as the results that it gathers are. */
+  isLibrarysLocal: boolean;
   /** The same for all suspects that are one cause. Null where the heap does not tell. */
   cause: string | null;
   /** Sentences for the finding's explanation. */
@@ -39,7 +44,9 @@ export const NO_EVIDENCE: HolderEvidence = {
   types: [],
   trend: null,
   use: "unknown",
+  isValue: false,
   isUsersContainer: false,
+  isLibrarysLocal: false,
   cause: null,
   explanation: null,
   hint: null,
@@ -54,8 +61,10 @@ export function explainHolder(suspect: Suspect): HolderEvidence {
   const inspection = inspectionFor(suspect);
   if (!inspection) return { ...NO_EVIDENCE, whyNoHolder: describeMissingInspection(suspect) };
   const conclusion = conclude(suspect, inspection);
-  const holder = holderOf(suspect, inspection, conclusion);
   const types = growingTypes(suspect, inspection);
+  if (conclusion.kind === "native" && !conclusion.path && fillsUnseenValue(suspect, inspection))
+    return { ...NO_EVIDENCE, types, use: "unclear" };
+  const holder = holderOf(suspect, inspection, conclusion);
   const isBounded = conclusion.kind === "spare" || (conclusion.kind === "path" && conclusion.isBounded);
   const isCollected = conclusion.kind === "garbage" && inspection.collectorEnabled;
   const hint = holder && !isBounded ? hintOf(suspect, inspection, conclusion, holder, types) : null;
@@ -66,7 +75,9 @@ export function explainHolder(suspect: Suspect): HolderEvidence {
     types,
     trend: isBounded ? "bounded" : isCollected ? "garbage" : null,
     use: use.kind,
+    isValue: use.kind === "read" && use.by === null,
     isUsersContainer: conclusion.kind === "path" && isUsersOwn(conclusion.holding),
+    isLibrarysLocal: conclusion.kind === "path" && use.kind === "library" && isLocal(conclusion.holding),
     cause: causeOf(conclusion),
     explanation: describeConclusion(suspect, inspection, conclusion, holder, types, use),
     hint,
@@ -87,6 +98,8 @@ function useIn(suspect: Suspect, inspection: Inspection, conclusion: Conclusion,
 function isUsersOwn({ path, grows }: Holding): boolean {
   return path.steps.slice(0, grows + 1).findLast(({ isEntry }) => !isEntry)?.isUsers ?? false;
 }
+
+const isLocal = ({ path, grows }: Holding) => (path.root === "frame" || path.root === "thread") && grows === 1;
 
 function causeOf(conclusion: Conclusion): string | null {
   if (conclusion.kind === "recursion") return `recursion ${conclusion.recursion.calls.map(siteKey).sort().join(" ")}`;

@@ -35,6 +35,7 @@ const CASES: Record<string, Partial<Clues>> = {
   "tensor view that pins its base": { hasTensorView: true },
   "session never flushed": { path: "session._new[…]", pathTypes: ["sqlalchemy.orm.session.Session", "dict"] },
   "finalizer that never runs": { path: "weakref.finalize._registry[…]" },
+  "cycle over a stream": { pathTypes: ["itertools.cycle"] },
   "tee left behind": { pathTypes: ["itertools._tee"] },
   "logger for each job": { path: "logging.Logger.manager.loggerDict[…]" },
   "handler added again and again": { path: "logging.root.handlers[…]", pathTypes: ["logging.RootLogger", "list"] },

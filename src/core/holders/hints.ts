@@ -109,6 +109,11 @@ export const HINTS: readonly Hint[] = [
       "Neither may refer to that object; call detach() on one that is no longer needed.",
   },
   {
+    name: "cycle over a stream",
+    when: (clues) => passes(clues, /^itertools\.cycle$/),
+    text: "itertools.cycle keeps every item, to give it again. Use a generator instead: `while True: yield from source`.",
+  },
+  {
     name: "tee left behind",
     when: (clues) => passes(clues, /^itertools\._tee$/),
     text: "itertools.tee keeps every item until all of its iterators have read it. Drop the one that lags.",
@@ -161,7 +166,7 @@ export const HINTS: readonly Hint[] = [
   {
     name: "stream never rewound",
     when: (clues) => /^_io\.(String|Bytes)IO$/.test(clues.container),
-    text: "truncate(0) does not move the position. To empty the stream, call seek(0) and then truncate().",
+    text: "This stream keeps all that is written to it. Write to a file, or empty it with seek(0) and then truncate(): truncate(0) alone does not move the position.",
   },
   {
     name: "mutable default argument",

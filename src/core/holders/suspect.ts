@@ -14,8 +14,8 @@ export interface Suspect {
   /** The phase in which it grew, and the time of that phase's last sample. */
   phase?: Phase | null;
   until?: number;
-  /** The other functions that a library kept calling meanwhile. */
-  calledBeside?: Phase[];
+  /** The phases that went round meanwhile. */
+  beside?: Phase[];
   /** Whether most of it had been freed by a time. */
   isGoneAt?(time: number): boolean;
   /** Iterations completed at a time of the run, or null with no loop. */

@@ -3,6 +3,7 @@
 import type { Inspection, RecordedPath, StackContents } from "../model/inspection";
 import { siteKey } from "../model/stacks";
 import { sum } from "../statistics";
+import { withValueAsRoot } from "./being-built";
 import { gainsEntries, type Holding, mergePaths } from "./containers";
 import { recursionOf } from "./recursion";
 import type { Suspect } from "./suspect";
@@ -44,10 +45,29 @@ export function inspectionFor(suspect: Suspect): Inspection | null {
     const isAfterTheLoop =
       (before !== null && before === now) || (best?.time ?? -1) >= (suspect.until ?? Number.POSITIVE_INFINITY);
     // A notebook's variables outlive its loops, and a later cell may change which of them holds the memory.
-    if (!best || suspect.run.notebook || (!isAfterTheLoop && (inspection.programRunning || !best.programRunning)))
+    if (!best || suspect.run.notebook || (!isAfterTheLoop && !missesHolder(suspect, best, inspection)))
       best = inspection;
   }
   return best;
+}
+
+/**
+ * Once the function that kept it has returned, what an earlier walk found in a container is garbage.
+ * While its owner is being freed, only C code refers to it.
+ */
+function missesHolder(suspect: Suspect, earlier: Inspection, later: Inspection): boolean {
+  const isHeld = (inspection: Inspection) => {
+    const live = tallyOf(suspect, inspection).holdings.filter(({ path }) => path.root !== "garbage");
+    return sum(live.filter(gainsEntries).map(({ weight }) => weight)) > 0.5;
+  };
+  if (!later.programRunning) return earlier.programRunning && !isHeld(later);
+  const mayBeLetGo = isLate(suspect, later) || tallyOf(suspect, later).native > 0.5;
+  return mayBeLetGo && isHeld(earlier) && !isHeld(later);
+}
+
+/** What a library's calls filled may have been let go of by the time that they are seen to be over. */
+function isLate({ phase, until }: Suspect, { time, programRunning }: Inspection): boolean {
+  return !programRunning || (phase?.kind === "calls" && time > (until ?? time));
 }
 
 export function tallyOf(suspect: Suspect, inspection: Inspection): Tally {
@@ -86,7 +106,7 @@ function weighted(suspect: Suspect, inspection: Inspection): WeightedStack[] {
   return stacks.length === 0 && recursionOf(suspect) ? onSameLines(suspect, inspection) : stacks;
 }
 
-function tally(stacks: WeightedStack[], suspect: Suspect, { time, programRunning }: Inspection): Tally {
+function tally(stacks: WeightedStack[], suspect: Suspect, inspection: Inspection): Tally {
   const paths = new Map<RecordedPath, number>();
   let [garbage, spare, native] = [0, 0, 0];
   for (const { contents, weight } of stacks) {
@@ -96,14 +116,14 @@ function tally(stacks: WeightedStack[], suspect: Suspect, { time, programRunning
     for (const { path, share } of contents.held) paths.set(path, (paths.get(path) ?? 0) + share * weight);
   }
   const whole = sum(stacks.map(({ weight }) => weight)) || 1;
-  // What a library's calls filled may have been let go of by the time that they are seen to be over.
-  const isLate = !programRunning || (suspect.phase?.kind === "calls" && time > (suspect.until ?? time));
   const holdings: Holding[] = [];
   const unreferenced = native;
   let heaviestNative: RecordedPath | null = null;
-  for (const holding of mergePaths(paths, suspect.iterationsAt(time))) {
+  const rooted = new Map([...paths].map(([path, weight]) => [withValueAsRoot(path, suspect, inspection), weight]));
+  for (const holding of mergePaths(rooted, suspect.iterationsAt(inspection.time))) {
     const [root] = holding.path.steps;
-    if (holding.path.root === "garbage" && !(isLate && gainsEntries(holding))) garbage += holding.weight;
+    if (holding.path.root === "garbage" && !(isLate(suspect, inspection) && gainsEntries(holding)))
+      garbage += holding.weight;
     else if (holding.path.root === "native" && (root?.isNew || !gainsEntries(holding))) {
       native += holding.weight;
       heaviestNative ??= holding.path;

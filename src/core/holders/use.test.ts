@@ -80,7 +80,7 @@ it("does not take another handler for later code", () => {
 });
 
 it("takes a hook that was called in turn with the phase for a part of it", () => {
-  const beside = { calledBeside: [{ ...CALLS, function: "__getitem__" }] };
+  const beside = { beside: [{ ...CALLS, function: "__getitem__" }] };
   expect(judge([["read", at("__getitem__", 70)]], CALLS, {}, beside)).toBe("unread");
 });
 

@@ -1,7 +1,8 @@
 // Tells a phase's product from memory that is only ever added to, by what the user's source does with it.
 import type { Inspection, Place, SourceFunction, SourceUse } from "../model/inspection";
+import { isInPhase } from "../model/phase";
 import { sum } from "../statistics";
-import { containerOf, type Holding, textOf } from "./containers";
+import { containerOf, gainsEntries, type Holding, textOf } from "./containers";
 import type { Suspect } from "./suspect";
 
 export type Use =
@@ -58,8 +59,9 @@ function laterUse({ run, phase }: Suspect, holding: Holding, schedule: Schedule)
   const made = run.stacks.userFrame(containerOf(holding).stack);
   const isValue = root === "temporary" || (made !== undefined && schedule.startsPhase(made));
   if (phase?.kind === "comprehension" && isValue) return { kind: "read", by: null };
-  if (root === "temporary") return { kind: "unknown" };
-  if (!uses?.length && !steps.some(({ isUsers }) => isUsers)) return { kind: "library" };
+  if (root === "temporary" && holding.grows === 0 && gainsEntries(holding)) return { kind: "read", by: null };
+  if (!uses?.length && !steps.some(({ isUsers }) => isUsers))
+    return { kind: root === "temporary" ? "unknown" : "library" };
   if (uses === null) return { kind: "unknown" };
   const kinds = uses.map((use) => meaningOf(use, schedule));
   for (const kind of ["read", "unclear"] as const) {
@@ -129,7 +131,9 @@ class Schedule {
 
   /** As `rows = [load(name) for name in names]` and `rows = pool.map(load, names)` do. */
   startsPhase(place: Place): boolean {
-    if (this.suspect.phase?.kind === "comprehension" && this.isInPhase(place)) return true;
+    const { phase } = this.suspect;
+    // These lie within the statement that runs them.
+    if ((phase?.kind === "comprehension" || phase?.function === "<lambda>") && this.isInPhase(place)) return true;
     return !this.isInPhase(place) && this.entryLines.get(functionOf(place)) === place.line;
   }
 
@@ -143,7 +147,7 @@ class Schedule {
   timingsOf(place: Place, seen = new Set<string>()): Set<Timing> {
     const key = functionOf(place);
     const entryLine = this.entryLines.get(key);
-    const isBeside = this.suspect.calledBeside?.some((calls) => functionOf(calls) === key);
+    const isBeside = this.suspect.beside?.some((phase) => phase.kind === "calls" && functionOf(phase) === key);
     if (isBeside || this.isInPhase(place)) return new Set(["during"]);
     // Another function that is called on that very line is given the result, as in `fit(load())`.
     const isAfter = (line: number) => place.line > line || (place.line === line && seen.size > 0);
@@ -158,9 +162,8 @@ class Schedule {
     return timings;
   }
 
-  private isInPhase({ file, line }: Place): boolean {
-    const { phase } = this.suspect;
-    return file === phase?.file && phase.line <= line && line <= phase.endLine;
+  private isInPhase(place: Place): boolean {
+    return isInPhase(place, this.suspect.phase);
   }
 
   private addEntry(place: Place): void {

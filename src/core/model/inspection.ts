@@ -82,7 +82,7 @@ export interface Place extends Site {
  * - `read`: goes through the entries, or hands them to a library
  * - `method`: asks something of a library's object that has the entries inside it
  * - `return`: returns the container
- * - `result`: names the value of a comprehension
+ * - `result`: stores the value of a comprehension or of a library's call
  */
 export const USE_KINDS = ["add", "peek", "lookup", "read", "method", "return", "result"] as const;
 

@@ -19,6 +19,10 @@ export interface Phase extends Site {
   chosen: boolean;
 }
 
+export function isInPhase({ file, line }: Site, phase: Phase | null | undefined): boolean {
+  return file === phase?.file && phase.line <= line && line <= phase.endLine;
+}
+
 /** A phase as a report gives it: all processes together, and each long entry to one loop apart. */
 export interface PhaseSummary {
   /** Stable while a run grows. */

@@ -24,8 +24,8 @@ export function nativeGrowthOf(rises: Rise[]): NativeGrowth[] {
   if (rises.every(({ stretch }) => stretch.process.nativeStacks.size === 0)) return [];
   // What malloc cannot reuse between leaked blocks is their doing, and no share of its own.
   const allocated = rises.filter(({ cause }) => cause.kind !== "fragments");
-  return allocated.flatMap(({ cause, ledger, baseline, stretch }) => {
-    const last = stretch.points.at(-1) ?? baseline;
+  return allocated.flatMap(({ cause, ledger, baseline, stretch, points }) => {
+    const last = points.at(-1) ?? baseline;
     return [...ledger.gainByStack(baseline, last)].flatMap(([stack, { bytes }]) => {
       if (bytes <= 0) return [];
       const samplings = stretch.process.nativeStacks.get(stackKey(stack, MEMORY_KINDS.indexOf(cause.memory))) ?? [];

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
 
         def entry_began(self) -> None: ...
 
+        def went_round(self, phase: Phase) -> None: ...
+
         def entry_ended(self, kind: str, iterations: int, seconds: float) -> None: ...
 
 
@@ -158,6 +160,8 @@ class PhaseTracker:
         self._schedule.sampled(phase, self._recording.now(), cost)
         if is_new_entry and not phase.is_nested:
             self._recording.entry_began()
+        elif phase.kind in ("calls", "loop") and not phase.is_nested:
+            self._recording.went_round(phase)
 
     def _follow(self, found: ThreadPhases, thread: int) -> None:
         now, phases = self._recording.now(), list(found.places)

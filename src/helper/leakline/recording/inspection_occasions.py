@@ -11,7 +11,7 @@ from ..heap.budget import room_left
 from ..system.clocks import thread_time
 from ..system.resident import Residue
 from ..system.run_queue import seconds_queued
-from .inspection_pacing import LARGE_HEAP, NEW_GROWTH_OUTSIDE_LOOPS, InspectionPacing, PeakWatch, is_idle
+from .inspection_pacing import LARGE_HEAP, NEW_GROWTH_OUTSIDE_LOOPS, EarlyWalks, InspectionPacing, PeakWatch, is_idle
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -20,12 +20,14 @@ if TYPE_CHECKING:
 
     from ..heap.inspection import Occasion
     from ..heap.subject import Subject
+    from ..phases.phase import Phase
     from .records import InspectionRecord
     from .suspects import GrowthTracker
 
 _EVER = float("-inf")
 #: With less, a walk would not get past the modules.
 _LEAST_ROOM = 4 << 20
+_LARGEST_STACKS = 50
 
 
 class Inspector:
@@ -45,7 +47,7 @@ class Inspector:
         self._growth, self._subject, self._now = growth, subject, now
         self._record, self._note = record, note
         self._pacing = InspectionPacing(now(), is_worker)
-        self._peaks = PeakWatch()
+        self._peaks, self._early = PeakWatch(), EarlyWalks(is_worker)
         self._clocks = monotonic(), process_time() + seconds_queued()
         #: The program's time in the queue for a core leaves out what it had before the recording, and during walks.
         self._queued_elsewhere = seconds_queued()
@@ -68,6 +70,18 @@ class Inspector:
 
     def at_start_of_entry(self) -> None:
         self._growth.restart_window(self._now())
+
+    def between_iterations(self, phase: Phase, is_of_iterator: Callable[[int], bool]) -> None:
+        """A phase is seen to be over only when its iterator, or the library that made the calls, has let go."""
+        if not self._early.has_risen(phase, phase.count, self._growth.live_bytes):
+            return
+        growth = self._unseen_growth()
+        if phase.is_loop and growth:
+            largest = self._growth.suspects()[:_LARGEST_STACKS]
+            if 2 * sum(each.bytes for each in largest if is_of_iterator(each.stack)) < growth:
+                return
+        if self._early.deserves_one(phase, growth, getallocatedblocks()):
+            self._walk("growth", self._budget(), on_timer=True)
 
     def at_end_of_entry(self, kind: str, iterations: int, seconds: float) -> None:
         # What these made is still there when the function around them returns.

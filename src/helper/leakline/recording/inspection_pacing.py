@@ -11,6 +11,9 @@ _SLIGHT_GROWTH, _NOTABLE_GROWTH, _LARGE_GROWTH = 512, 32 << 10, 4 << 20
 NEW_GROWTH_OUTSIDE_LOOPS = 16 << 20
 #: About what a walk takes for each of the heap's blocks.
 _SECONDS_A_BLOCK = 2.5e-6
+#: With fewer, what grows is the queue of those to come.
+_FEWEST_ITERATIONS = 20
+_MOST_EARLY_WALKS = 3
 #: Whatever room seems to be left: a batch system may enforce a limit that the process cannot read.
 _ALARMING_GROWTH = 1 << 30
 _ALARMING_SHARE_OF_ROOM = 1 / 8
@@ -101,6 +104,33 @@ class InspectionPacing:
         if not is_whole:
             self._timer_seconds = min(_LONGEST_TIMER_WALK, 4 * self._timer_seconds)
             self._timer_age = max(self._timer_age, 8 * self._timer_seconds)
+
+
+class EarlyWalks:
+    """Grants a phase one walk while it runs, if that is cheap. The run may be too brief for the timer's."""
+
+    def __init__(self, is_worker: bool) -> None:
+        # A worker is walked early on the timer.
+        self._left = 0 if is_worker else _MOST_EARLY_WALKS
+        #: By phase: the live bytes at the last yes, and the rise that the next takes.
+        self._marks: dict[object, tuple[int, float]] = {}
+
+    def has_risen(self, phase: object, iterations: int, live: int) -> bool:
+        """Each yes takes twice the rise, since going through the stacks is slow."""
+        if not self._left or iterations < _FEWEST_ITERATIONS:
+            return False
+        level, rise = self._marks.get(phase, (0, _NOTABLE_GROWTH))
+        has_risen = live >= level + rise
+        self._marks[phase] = (live, 2 * rise) if has_risen else (min(level, live), rise)
+        return has_risen
+
+    def deserves_one(self, phase: object, unseen: int, blocks: int) -> bool:
+        """An answer of yes counts as a walk."""
+        if unseen < _NOTABLE_GROWTH or _SECONDS_A_BLOCK * blocks > _SHORTEST_TIMER_WALK:
+            return False
+        self._marks[phase] = 0, float("inf")
+        self._left -= 1
+        return True
 
 
 class PeakWatch:

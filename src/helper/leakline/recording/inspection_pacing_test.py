@@ -1,6 +1,6 @@
 import pytest
 
-from leakline.recording.inspection_pacing import InspectionPacing, PeakWatch
+from leakline.recording.inspection_pacing import EarlyWalks, InspectionPacing, PeakWatch
 
 MIB = 1 << 20
 
@@ -75,3 +75,13 @@ def test_a_busy_program_pays_for_the_walk_of_a_larger_heap_with_more_work():
     watch.has_lasting_peak(100 * MIB, 100 * MIB, 0.0, 0.0, 0.0, 0.0)
     at_three_seconds = [watch.has_lasting_peak(100 * MIB, 100 * MIB, 3.0, 3.0, 0.0, price) for price in (small, large)]
     assert at_three_seconds == [True, False]
+
+
+def test_a_phase_is_looked_into_at_doubling_rises_and_walked_once():
+    early = EarlyWalks(is_worker=False)
+    assert not early.has_risen("a", 3, 10 * MIB)
+    assert [kib for kib in range(500) if early.has_risen("a", 100, 10 * MIB + kib * 1024)] == [0, 64, 192, 448]
+    assert not early.deserves_one("a", 1024, 50_000) and not early.deserves_one("a", MIB, 5_000_000)
+    assert early.deserves_one("a", MIB, 50_000) and not early.has_risen("a", 100, 1000 * MIB)
+    assert early.has_risen("b", 100, 1000 * MIB)
+    assert not EarlyWalks(is_worker=True).has_risen("a", 100, 1000 * MIB)

@@ -32,7 +32,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any, Callable
 
-    from ..phases.phase import Moment
+    from ..phases.phase import Moment, Phase
     from .records import InspectionRecord
 
 
@@ -226,6 +226,13 @@ class Session:
 
     def entry_began(self) -> None:
         self.inspector.at_start_of_entry()
+
+    def went_round(self, phase: Phase) -> None:
+        def is_of_iterator(stack: int) -> bool:
+            frames = self.recorder.frames_of(stack)
+            return any(line == phase.line and self.files.absolute(file) == phase.file for file, line, _ in frames)
+
+        self.inspector.between_iterations(phase, is_of_iterator)
 
     def entry_ended(self, kind: str, iterations: int, seconds: float) -> None:
         self.inspector.at_end_of_entry(kind, iterations, seconds)

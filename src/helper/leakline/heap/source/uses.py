@@ -114,8 +114,11 @@ class _Flow:
             for home, function in callees:
                 returns = (each for each in nodes_in(function) if type(each) is ast.Return and each.value)
                 self._uses.update((("return", (home, each)), None) for each in returns)
-            if not callees and type(origin) in (ast.Call, *COMPREHENSIONS):
-                self._uses["result", (tree, origin)] = None
+            self._note_result(tree, origin)
+
+    def _note_result(self, tree: SourceTree, origin: Node) -> None:
+        if type(origin) in COMPREHENSIONS or (type(origin) is ast.Call and not self._sources.callees_of(tree, origin)):
+            self._uses["result", (tree, origin)] = None
 
     def finish(self) -> list[tuple[UseKind, Mention]]:
         for tree, node, value in self._waiting:
@@ -200,6 +203,8 @@ class _Flow:
         if type(node.ctx) is not ast.Load:
             if type(node.ctx) is ast.Store:
                 self._note("add", tree, node, value)
+                # As in `table["score"] = table.apply(score)`.
+                self._note_result(tree, getattr(tree.parent_of(node), "value", None))
         elif not value.next.is_entry:
             self._note("method", tree, node, value)
         elif type(index) is not ast.Slice:

@@ -31,6 +31,7 @@ def kinds(source, *tail, **others):
     [
         ("rows.append(x)", "add"),
         ("rows[key] = x", "add"),
+        ("rows['score'] = rows_of(table).apply(score)", "add result"),
         ("rows += more", "add"),
         ("print(len(rows), bool(rows))\nif rows and not rows: rows.clear()", ""),
         ("for row in rows: count += 1", ""),

@@ -1,0 +1,58 @@
+// `list(rows())` fills a list that only the C call refers to until it returns. To a walk, that looks like a lost reference.
+import type { Inspection, RecordedPath } from "../model/inspection";
+import { isInPhase } from "../model/phase";
+import { type Frame, NO_STACK } from "../model/stacks";
+import type { Suspect } from "./suspect";
+
+/** The collector does not know a dict of strings and numbers, nor some others until they are whole. */
+const UNSEEN_COLLECTIONS = ["dict", "set", "frozenset", "tuple"];
+
+/** The same path from a temporary, where it starts at such a collection, or at a library's `self` in `Counter(words())`. */
+export function withValueAsRoot(path: RecordedPath, suspect: Suspect, inspection: Inspection): RecordedPath {
+  const isLibrarysLocal = path.root === "frame" && path.uses?.length === 0;
+  const [value, ...rest] = path.root === "native" ? path.steps : isLibrarysLocal ? path.steps.slice(1) : [];
+  if (!value || value.entries === null || value.isUsers) return path;
+  // Other threads may make its entries, and then only its own growth tells.
+  const isFilled = callersOf(suspect).has(value.stack) || (value.isNew && path.root === "native");
+  if (!isFilled || !isOutsidePhase(value.stack, suspect) || countOf(value.type, value.stack, inspection) > 1)
+    return path;
+  const made = suspect.run.stacks.userFrame(value.stack);
+  const definition = made ? { file: made.file, line: made.line } : null;
+  return {
+    ...path,
+    root: "temporary",
+    steps: [{ ...value, text: `<${value.type} being built>`, definition }, ...rest],
+  };
+}
+
+/** Whether a call that leads to the phase fills a collection through which no path can lead. */
+export function fillsUnseenValue(suspect: Suspect, inspection: Inspection): boolean {
+  return [...callersOf(suspect)].some(
+    (stack) =>
+      (inspection.stacks.get(stack)?.unreferenced ?? 0) > 0 &&
+      UNSEEN_COLLECTIONS.some((type) => countOf(type, stack, inspection) === 1) &&
+      isOutsidePhase(stack, suspect),
+  );
+}
+
+/** With the growing stacks themselves. */
+function callersOf({ run, stacks }: Suspect): Set<number> {
+  const callers = new Set<number>();
+  for (let stack of stacks.keys()) {
+    for (; stack !== NO_STACK && !callers.has(stack); stack = run.stacks.parentOf(stack)) callers.add(stack);
+  }
+  return callers;
+}
+
+/** Not so a table that an extension makes in the first iteration, nor the store of `cycle` in a `for` that is running. */
+function isOutsidePhase(stack: number, { run, phase, beside = [] }: Suspect): boolean {
+  if (!phase || stack === NO_STACK) return false;
+  const startsLoop = ({ file, line }: Frame) =>
+    beside.some((loop) => loop.kind === "loop" && loop.file === file && loop.line === line);
+  const isInside = (frame: Frame) => startsLoop(frame) || (phase.kind !== "comprehension" && isInPhase(frame, phase));
+  return !run.stacks.framesOf(stack).some(isInside);
+}
+
+function countOf(type: string, stack: number, { stacks }: Inspection): number {
+  return stacks.get(stack)?.types.find((row) => row.type === type)?.count ?? 0;
+}
