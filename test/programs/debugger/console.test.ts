@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, it } from "vitest";
+import { eventually } from "./driver";
 import { PYTHONS, stopIn, stopLeakyLoop } from "./programs";
 
 describe("the Debug Console", () => {
@@ -50,8 +51,11 @@ describe("the Debug Console", () => {
     expect(await editor.type("snapshot")).toMatch(
       /^Snapshot taken: [\d.]+ MiB traced.*\n {2}main\.py:5: \+1\.4 MiB, \+150 blocks/,
     );
-    const { run } = await editor.recording();
-    expect(run.marks.map(({ kind }) => kind)).toEqual(["stop", "snapshot", "stop", "snapshot"]);
+    // The run file follows the journal by a moment.
+    await eventually(async () => {
+      const { run } = await editor.recording();
+      expect(run.marks.map(({ kind }) => kind)).toEqual(["stop", "snapshot", "stop", "snapshot"]);
+    });
   });
 
   it("releases memory step by step, which cures no leak", async () => {

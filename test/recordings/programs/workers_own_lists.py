@@ -7,7 +7,7 @@ import sys
 async def worker(name):
     handled = []
     for number in range(1000):
-        await asyncio.sleep(0)
+        await asyncio.sleep(0.001)
         if "--fixed" in sys.argv:
             handled.clear()
         handled.append(f"{name}{number:04}" * 400)
