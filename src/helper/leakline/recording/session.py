@@ -253,6 +253,10 @@ class Session:
             )
 
     def _tick(self) -> None:
+        # Waiting for a program's thread would leave us in `sys._current_frames()` just as it goes on.
+        if not self.own_work.lock.acquire(blocking=False):
+            return
+        self.own_work.lock.release()
         try:
             self._poll()
         except MemoryError:
