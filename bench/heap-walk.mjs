@@ -20,14 +20,15 @@ const SHAPES = {
 /** An inspection may take a quarter of the run so far. With this much rest, it is not cut short. */
 const restFor = (objects) => objects / 40_000;
 
-const program = (shape, objects) => `import time
+/** It loses a reference at each step. A walk cannot meet what leaks, and so goes through the whole heap. */
+const program = (shape, objects) => `import ctypes, time
 class Row:
     def __init__(self, first, second):
         self.first, self.second = first, second
 heap = list(map(lambda n: ${shape}, range(${Math.round(objects / 4)})))
-kept = []
+lose = ctypes.pythonapi.Py_IncRef
 for step in range(100):
-    kept.append(bytes(2000 + step))
+    lose(ctypes.py_object(bytes(2000 + step)))
     time.sleep(${restFor(objects) / 100})
 `;
 
@@ -56,7 +57,7 @@ function measure(engine, shape) {
   execFileSync(process.execPath, [CLI, "run", ...flags, script], { stdio: "inherit" });
   const records = readFileSync(runFile, "utf8").split("\n");
   const inspections = records.filter((line) => line.startsWith('{"type":"inspection"')).map((line) => JSON.parse(line));
-  const whole = inspections.findLast(({ cutShort }) => !cutShort);
+  const whole = inspections.findLast(({ cutShort, objects }) => !cutShort && objects >= Number(values.objects));
   if (!whole) throw new Error(`No inspection with ${engine} got through the whole heap; try fewer --objects.`);
   const { method, objects, seconds } = whole;
   return [method, objects, seconds.toFixed(2), ((seconds * 1e6) / objects).toFixed(2)].join(" | ");

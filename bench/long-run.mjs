@@ -1,6 +1,6 @@
-// Time and peak memory to open and analyse a synthetic day-long run, and one ten times its size.
+// Time and peak memory to open and analyse a synthetic day-long run, and one three times its size.
 //
-//   node bench/long-run.mjs [--scales 1,10] [--keep FOLDER]
+//   node bench/long-run.mjs [--scales 1,3] [--keep FOLDER]
 //
 // At scale 1 the main process has 100,000 stacks and each of 63 workers 10,000 of them. Every process is sampled at
 // the helper's own pace. A scale multiplies the stacks and the processes.
@@ -25,7 +25,7 @@ const LEAKING_STACK = 2;
 /** Runs in a process of its own, so that its peak is that of one run. */
 const MEASURE = `
 import { analyse } from "./src/core/analyse";
-import { readRunFile } from "./src/runner/run-file";
+import { readRunFile } from "./src/runner/store/run-file";
 const began = performance.now();
 readRunFile(process.argv[2]).then((run) => {
   const opened = performance.now();
@@ -143,7 +143,7 @@ function writeRun(path, scale) {
   closeSync(file);
 }
 
-const { values } = parseArgs({ options: { scales: { type: "string", default: "1,10" }, keep: { type: "string" } } });
+const { values } = parseArgs({ options: { scales: { type: "string", default: "1,3" }, keep: { type: "string" } } });
 const folder = values.keep ?? mkdtempSync(join(tmpdir(), "leakline-long-run-"));
 try {
   mkdirSync(folder, { recursive: true });

@@ -70,16 +70,21 @@ export class TimelineBuilder {
   /** The lines whose memory moves most. */
   lines(): LineSeries[] {
     const { stacks } = this.run;
-    const parts = this.causes.flatMap(({ process, cause, ledger }) =>
-      [...ledger.split((key) => stacks.lineOf(stackOfKey(key)))].map(([line, own]) => ({
-        process,
-        cause,
-        line,
-        ledger: own,
-      })),
-    );
-    return groupBy(parts, ({ cause, line }) => `${line} ${cause.id}`)
-      .map((same) => ({ same, movement: sum(same.map(({ ledger }) => ledger.movement())) }))
+    const largestOf = (causes: typeof this.causes) => {
+      const parts = causes.flatMap(({ process, cause, ledger }) =>
+        Array.from(
+          ledger.split((key) => stacks.lineOf(stackOfKey(key))),
+          ([line, own]) => ({ process, cause, line, ledger: own }),
+        ),
+      );
+      return groupBy(parts, ({ line }) => line)
+        .map((same) => ({ same, movement: sum(same.map(({ ledger }) => ledger.movement())) }))
+        .sort((a, b) => b.movement - a.movement)
+        .slice(0, MOST_LINES);
+    };
+    // Cause by cause, so that a long run's many lines need not all be held at once.
+    return groupBy(this.causes, ({ cause }) => cause.id)
+      .flatMap(largestOf)
       .filter(({ movement }) => movement > 0)
       .sort((a, b) => b.movement - a.movement)
       .slice(0, MOST_LINES)

@@ -1,5 +1,7 @@
 import { type ChangeLog, stackOfKey } from "../model/change-log";
-import { lowerBound } from "../statistics";
+import { lowerBound, sum } from "../statistics";
+
+const FEW_CHANGES = 64;
 
 export interface Amount {
   bytes: number;
@@ -47,7 +49,11 @@ export class Ledger {
   }
 
   gain(after: number, last: number, measure: keyof Amount = "bytes"): number {
-    return this.levels(measure, [last], after)[0] as number;
+    const [from, to] = [this.countThrough(after), this.countThrough(last)];
+    // Most lines have a few changes and are asked once, which is not worth a table.
+    if (this.runningSums || to < from || this.positions.length > FEW_CHANGES)
+      return this.levels(measure, [last], after)[0] as number;
+    return sum(this.positions.slice(from, to).map((at) => this.log[measure][at] as number));
   }
 
   /** All rises and falls together, which no gain can exceed. */

@@ -108,7 +108,9 @@ function measure(run: Run, cause: Cause, ledger: Ledger, stretch: Stretch): Rise
   // A steady leak can lie under a buffer or garbage that the same call fills and empties. Its own lines then show it.
   const lineOf = (key: number) => run.stacks.lineOf(stackOfKey(key));
   const lines = [...ledger.split(lineOf)].filter(([, line]) => {
-    const levels = line.levels("bytes", stretch.points, whole.baseline);
+    // A large program has thousands of lines that hold something and never grow.
+    if (line.gain(stretch.first, whole.points.at(-1) ?? stretch.last) < SMALLEST) return false;
+    const levels = line.levels("bytes", whole.points, whole.baseline);
     const onlyGains = largestFall(levels) < MINOR * (levels.at(-1) ?? 0);
     return onlyGains && fitLedger(cause, line, stretch).fit.shape === "steady";
   });
