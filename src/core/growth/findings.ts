@@ -149,9 +149,9 @@ function runsUsersCode(stack: Frame[]): boolean {
   return stack.some((frame, at) => frame.isUser && (at === 0 || isCalledBack(frame, at)));
 }
 
-function isCalledByUsersLine(phase: Phase | null, stack: Frame[]): boolean {
+function isCalledByUsersLine(phase: Phase, stack: Frame[]): boolean {
   // A lambda shares its line with the statement around it.
-  const called = stack.findLastIndex((frame) => isInPhase(frame, phase) && frame.function === phase?.function);
+  const called = stack.findLastIndex((frame) => isInPhase(frame, phase) && frame.function === phase.function);
   return called >= 0 && (stack[called + 1]?.isUser ?? false);
 }
 
