@@ -2,7 +2,8 @@
 import type { HolderEvidence } from "../holders/explain";
 import type { Reason } from "../model/reason";
 import { leftoverOf } from "../notebook/leftovers";
-import { type Aftermath, peakOf, type Rise, recentGain } from "./rises";
+import type { Aftermath } from "./aftermath";
+import { peakOf, type Rise, recentGain } from "./rises";
 import { largestFall } from "./shape";
 import { LARGE, MINOR, NOTABLE, SLIGHT } from "./sizes";
 import { isImported, lengthOf } from "./stretches";
