@@ -236,6 +236,31 @@ describe("each long entry to a loop is judged apart", () => {
   it("and a little does not", () => expect(twoEntries(100).verdict).toBe("no-leak"));
 });
 
+describe.each(["loop", "tests"] as const)("a brief loop in the last step of %s, whose end had no snapshot,", (kind) => {
+  const INNER_COUNTS = [1, 2, 4, 8, 16, 32, 64, 128, 256];
+  /** Twenty steps, and one more in which the inner loop runs. Only the last sample has its whole count. */
+  function lastStepRuns(iterations: number, left: number) {
+    const live = [...Array(20).fill(0), ...INNER_COUNTS, left];
+    const sampledAt = live.map((_, at) => at + 1);
+    const run = runOf({ "app.py:5": (at) => steady(2000)(live[at - 1]) }, { sampledAt });
+    const [{ phases, samples }] = run.processes;
+    phases.push({ ...phases[0], id: 1, line: 4, endLine: 5 });
+    phases[0].kind = kind;
+    for (const [at, count] of INNER_COUNTS.entries())
+      Object.assign(samples[20 + at], { at: 1, within: [0], iterations: [1, count] });
+    const last =
+      kind === "loop" ? { ended: [0], iterations: [0, 21, 1, iterations] } : { at: null, iterations: [1, iterations] };
+    Object.assign(samples[29], last);
+    return reportOn(run);
+  }
+
+  it.each([270, 500])("has released what is gone once its count of %i is read", (iterations) => {
+    expect(lastStepRuns(iterations, 0)).toMatchObject({ verdict: "no-leak", findings: [{ trend: "released" }] });
+  });
+
+  it("leaks what is still there", () => expect(lastStepRuns(500, 500).verdict).toBe("leak"));
+});
+
 describe("the rates of two processes", () => {
   function team(kind: "calls" | "loop", ranks: (number | null)[]) {
     const run = runOf({ "app.py:5": steady(4000) });

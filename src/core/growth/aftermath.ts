@@ -1,5 +1,6 @@
 // What became of a rise once its stretch was over.
-import type { RecordedProcess, Run } from "../model/run";
+import type { Phase } from "../model/phase";
+import type { RecordedProcess, Run, Sample } from "../model/run";
 import { sum } from "../statistics";
 import { type Rise, recentStart } from "./rises";
 import { MINOR } from "./sizes";
@@ -50,7 +51,12 @@ export function aftermathOf(run: Run, rise: Rise, stretches: Stretch[]): Afterma
   const endOf = (each: Stretch) =>
     isSuite(each) && around.includes(each) ? process.samples.length - 1 : each.lastStep;
   const lastWork = [...around, ...working].reduce((latest, each) => Math.max(latest, endOf(each)), lastStep);
-  const later = Array.from({ length: lastWork - lastStep }, (_, step) => lastStep + 1 + step);
+  // A brief inner loop's end has no snapshot, so its last count is read when the phase around it has moved on.
+  const isReadLate =
+    !isTakenIn(process.samples[lastStep], phase) &&
+    around.some((each) => each.depth < stretch.depth && endOf(each) >= lastStep);
+  const firstLater = isReadLate ? lastStep : lastStep + 1;
+  const later = Array.from({ length: lastWork + 1 - firstLater }, (_, step) => firstLater + step);
   const goesOn = hasLaterWork && (lastWork > stretch.last || now - end > FEWEST_SECONDS);
   // A handler that has not been called for a while may be called again, and the last test may take long.
   const isLeft =
@@ -83,6 +89,10 @@ function isMostlyGone(rise: Rise, sample: number): boolean {
   const risen = gained.filter(([, { bytes }]) => bytes > 0);
   const left = sum(risen.map(([stack, { bytes }]) => Math.min(bytes, Math.max(0, now.get(stack)?.bytes ?? 0))));
   return left < sum(risen.map(([, { bytes }]) => bytes)) / 2;
+}
+
+function isTakenIn(sample: Sample | undefined, { id }: Phase): boolean {
+  return sample !== undefined && [sample.at, ...sample.within, ...sample.ended].includes(id);
 }
 
 const isSuite = ({ phase, isLongEnough }: Stretch) => phase?.kind === "tests" && isLongEnough;
