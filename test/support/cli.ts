@@ -24,10 +24,13 @@ export interface ExecuteOptions {
   stdin?: string;
 }
 
-/** A folder with these files, removed when the test ends. */
+/** A folder with these files. It stays if the test fails, since a run that went wrong may be hard to get again. */
 export function scratch(files: Record<string, string> = {}): string {
   const folder = realpathSync(mkdtempSync(join(tmpdir(), "leakline-test-")));
-  onTestFinished(() => rmSync(folder, { recursive: true, force: true, maxRetries: 5 }));
+  onTestFinished(({ task }) => {
+    if (task.result?.state === "fail") console.error(`Kept ${folder}`);
+    else rmSync(folder, { recursive: true, force: true, maxRetries: 5 });
+  });
   for (const [name, text] of Object.entries(files)) {
     mkdirSync(dirname(join(folder, name)), { recursive: true });
     writeFileSync(join(folder, name), text);
