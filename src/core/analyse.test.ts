@@ -104,6 +104,12 @@ describe("a leak", () => {
     expect(findings[0].bytesPerIteration).toBe(56);
   });
 
+  it("keeps its exact rate beside a list that is pruned, by less than the leak adds between two samples", () => {
+    const pruned = (iteration: number) => steady(40)(iteration % 780);
+    const { findings } = reportOn(runOf({ "app.py:5 > lib.py:1": steady(3200), "app.py:5 > lib.py:9": pruned }));
+    expect(findings).toMatchObject([{ trend: "leak", bytesPerIteration: 3200, blocksPerIteration: 1 }]);
+  });
+
   it("is found in a worker that keeps pace with the main loop, however quickly that runs", () => {
     const run = runOf({ "app.py:5": steady(4000) }, { hasLoop: false });
     const [main] = runOf({}).processes;

@@ -84,7 +84,8 @@ function candidatesFor(cause: Cause, ledger: Ledger, stretches: Stretch[]): Stre
 function measure(run: Run, cause: Cause, ledger: Ledger, stretch: Stretch): Rise {
   const whole = fitLedger(cause, ledger, stretch);
   const churn = largestFall(whole.series.bytes);
-  if (!stretch.isLongEnough || churn === 0) return whole;
+  // Between distant samples, what is freed may show only in the count of blocks.
+  if (!stretch.isLongEnough || churn + largestFall(whole.series.blocks) === 0) return whole;
 
   // A steady leak can lie under a buffer or garbage that the same call fills and empties. Its own lines then show it.
   const lineOf = (key: number) => run.stacks.lineOf(stackOfKey(key));
