@@ -260,6 +260,23 @@ describe("memory with no path", () => {
     expect(evidence.explanation).toContain("No Python object refers to these blocks");
   });
 
+  it.each([
+    ["may be in a tuple that the phase's caller is filling", 8040, { heldBy: null, use: "unclear" }],
+    ["is not in the arguments of a request in flight", 64, { heldBy: "native code", use: "unread" }],
+  ])("%s", (_, bytes, expected) => {
+    const phase = { kind: "calls", file: "/work/app.py", line: 6, endLine: 8, function: "f" } as Phase;
+    const called = stacks.internStack(OTHER, stacks.internFrame({ ...stacks.framesOf(GROWING)[0] }));
+    const walk = inspection([], { unreferenced: 1 });
+    const lost = walk.stacks.get(GROWING);
+    walk.stacks = new Map([
+      [called, lost],
+      [OTHER, { ...lost, blocks: 1, types: [{ type: "tuple", count: 1, bytes }] }],
+    ]);
+    expect(explain(walk, { phase, stacks: new Map([[called, { bytes: 80_000, blocks: 800 }]]) })).toMatchObject(
+      expected,
+    );
+  });
+
   it("says why no holder is known", () => {
     expect(explain([])).toMatchObject({ heldBy: null, holder: null, types: [], trend: null, use: "unknown" });
     expect(explain([]).whyNoHolder).toContain("never inspected");
