@@ -60,6 +60,7 @@ check(
     // Of these environments, only PyTorch 1.9's has guppy3.
     expect(report.census?.method).toBe(report.run.python?.version.startsWith("3.9.") ? "guppy" : "gc");
     expect(report.census?.rows.find(({ type }) => type === "bytes")?.count).toBeGreaterThan(5000);
+    expect(report.census?.rows.filter(({ type }) => type.startsWith("leakline.recording."))).toEqual([]);
   },
 );
 

@@ -99,8 +99,7 @@ class Survey:
         self.own = range(0)
         try:
             self._follow_modules_and_frames(subject, left_frames, libraries_last)
-            if borrowers:
-                self._follow_own(subject)
+            self._follow_own(subject)
             if self.walk.cut_short is None and not (tracked or budget.may_list_heap):
                 self.walk.cut_short = "memory"
             if self.walk.cut_short is None:
@@ -165,7 +164,7 @@ class Survey:
         walk.resume_postponed(HUGE)
 
     def _follow_own(self, subject: Subject) -> None:
-        """They would otherwise pass for objects that native code holds, and be counted with the program's."""
+        """They would otherwise be counted with the program's: as native code's, or by way of a frame's stale slot."""
         walk = self.walk
         counted, walk.instances, start = walk.instances, {}, len(walk.objects)
         self._follow(get_referents(subject.own), Root(OWN), HUGE)

@@ -89,7 +89,9 @@ class Investigation:
         traced: list[tuple[Match, tuple[list[int], object], float, bool]] = []
         tracing = budget.part(0.5)
         for rank, match in enumerate(self.matches.values()):
-            reachable = sorted((positions[found], size) for found, size in match.objects.items())
+            # An object of ours may have reused a dead one's block, which stays charged to the program's line.
+            placed = ((positions[found], size) for found, size in match.objects.items())
+            reachable = sorted(each for each in placed if each[0] not in self._survey.own)
             first_garbage = bisect_left(reachable, (self._survey.garbage_from, 0))
             self.garbage[match.stack] = sum(size for _, size in reachable[first_garbage:])
             if len(traced) < _MOST_PATHS and (rank < _ALWAYS_TRACED or not tracing.is_spent()):
