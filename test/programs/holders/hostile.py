@@ -40,6 +40,8 @@ weakly = weakref.WeakKeyDictionary()
 service = mock.MagicMock()
 sys.modules["stranger"] = kinds[0]()
 stop = threading.Event()
+vault = [[]]
+deposit, references = vault[0].append, sys.getrefcount(vault)
 
 
 class Token:
@@ -54,6 +56,8 @@ def bystander():
     del token
     if alive() is not None:
         noticed.append("an object outlived its last reference")
+    if sys.getrefcount(vault) != references:
+        noticed.append("a holder was referred to while this thread ran")
     return stop.is_set()
 
 
@@ -63,6 +67,7 @@ def main():
         dict.__setitem__(by_name, number, bytes(2000 + number % 2))  # by_name*[…]
         collections.deque.append(recent, bytes(2000 + number % 2))  # recent 10000
         service.send(bytes(2000 + number % 2))  # service
+        deposit(bytes(2000 + number % 2))  # vault*[…]
         time.sleep(0.001)
 
 

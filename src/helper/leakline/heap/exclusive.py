@@ -14,6 +14,10 @@ from time import monotonic, sleep
 from ..system.c_api import ctypes
 from .budget import LONGEST_STRETCH
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from types import TracebackType
+
 _ATTEMPTS = 5
 _TIME_TO_WAKE = 0.01
 #: The most important paths are described even after the budget is spent.
@@ -68,7 +72,10 @@ class OtherThreadsWaiting:
             # Spinning would keep it from the core that it needs on a busy machine.
             _nap_with_gil()
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, _error: object, traceback: TracebackType | None) -> None:
+        # The frames that an error has left still refer to the program's objects. The first is our caller's, and runs.
+        while traceback is not None and (traceback := traceback.tb_next) is not None:
+            traceback.tb_frame.clear()
         setswitchinterval(self._interval)
         # Threads that wait under the long interval look at it again only when the GIL is released.
         sleep(0)

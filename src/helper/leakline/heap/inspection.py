@@ -73,8 +73,7 @@ def inspect_heap(
                 has_enough=SuspectsMet(subject, suspects) if may_stop_early else None,
             )
             try:
-                investigation = Investigation(subject, survey, suspects, budget, lists_largest=occasion != "growth")
-                return _fields_of(survey), Evidence(subject, survey, investigation)
+                return _findings(subject, survey, suspects, budget, lists_largest=occasion != "growth")
             finally:
                 survey.close()
 
@@ -121,6 +120,14 @@ def _ranked(suspects: list[Suspect]) -> list[Suspect]:
     by_bytes = sorted(suspects, key=lambda suspect: -suspect.bytes)
     by_blocks = sorted(suspects, key=lambda suspect: (not suspect.is_steady, -suspect.blocks))
     return list(dict.fromkeys(chain.from_iterable(zip(by_bytes, by_blocks))))
+
+
+def _findings(
+    subject: Subject, survey: Survey, suspects: list[Suspect], budget: Budget, lists_largest: bool
+) -> tuple[InspectionRecord, Evidence]:
+    """The investigation refers to the program's objects, so it must be gone before the other threads run."""
+    investigation = Investigation(subject, survey, suspects, budget, lists_largest)
+    return _fields_of(survey), Evidence(subject, survey, investigation)
 
 
 def _fields_of(survey: Survey) -> InspectionRecord:
