@@ -110,6 +110,12 @@ describe("a leak", () => {
     expect(findings).toMatchObject([{ trend: "leak", bytesPerIteration: 3200, blocksPerIteration: 1 }]);
   });
 
+  it.each([600, 950])("is not excused by a buffer of the same size that is freed in iteration %i", (freedAt) => {
+    const buffer = (iteration: number): [number, number] => (iteration < freedAt ? [2_400_000, 1] : [0, 0]);
+    const { leak } = reportOn(runOf({ "app.py:5": steady(5400), "app.py:7": buffer }));
+    expect(leak?.bytesPerIteration).toBe(5400);
+  });
+
   it("is found in a worker that keeps pace with the main loop, however quickly that runs", () => {
     const run = runOf({ "app.py:5": steady(4000) }, { hasLoop: false });
     const [main] = runOf({}).processes;

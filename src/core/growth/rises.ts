@@ -1,7 +1,7 @@
 // Finds, for each cause in one process, the phase that it grows with.
 import { stackOfKey } from "../model/change-log";
 import type { Run } from "../model/run";
-import { sum } from "../statistics";
+import { sum, thin } from "../statistics";
 import type { Cause } from "./causes";
 import type { Amount, Ledger } from "./ledger";
 import { type Fit, fitFewSteps, fitSeries, largestFall, type Series } from "./shape";
@@ -34,12 +34,19 @@ export function risesOf(run: Run, ledgers: Map<Cause, Ledger>, stretches: Stretc
     kind === "untraced" || kind === "fragments" ? [] : ledger,
   );
   for (const rise of steady) {
-    const [from, to] = [recentStart(rise), rise.points.at(-1) ?? rise.stretch.last];
-    const gained = sum(steady.map(({ ledger, stretch }) => (stretch === rise.stretch ? ledger.gain(from, to) : 0)));
-    const lost = -sum(traced.map((ledger) => Math.min(0, ledger.gain(from, to))));
-    rise.isReplacing = Math.abs(lost - gained) < MINOR * gained;
+    const growing = steady.flatMap(({ ledger, stretch }) => (stretch === rise.stretch ? ledger : []));
+    rise.isReplacing = shrinksInStep(traced, growing, rise.points.slice(rise.fit.from));
   }
   return rises;
+}
+
+/** By as much in all, and in either half: one buffer that happens to go meanwhile replaces nothing. */
+function shrinksInStep(traced: Ledger[], growing: Ledger[], points: number[]): boolean {
+  const [from = 0, middle = 0, to = 0] = thin(points, 3);
+  const shrinking = traced.filter((ledger) => ledger.gain(from, to) < 0);
+  const shareLost = (after: number, last: number) =>
+    -sum(shrinking.map((ledger) => ledger.gain(after, last))) / sum(growing.map((ledger) => ledger.gain(after, last)));
+  return Math.abs(shareLost(from, to) - 1) < MINOR && Math.min(shareLost(from, middle), shareLost(middle, to)) > 1 / 2;
 }
 
 /** It belongs to the first phase in which it grows steadily, or to each long entry in which it does. */
