@@ -2,7 +2,7 @@ import sys
 
 import pytest
 
-from .exclusive import OtherThreadsWaiting
+from leakline.heap.exclusive import OtherThreadsWaiting
 
 
 def test_a_walk_that_fails_refers_to_nothing_once_the_other_threads_run():
