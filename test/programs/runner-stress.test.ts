@@ -1,3 +1,4 @@
+import { once } from "node:events";
 import { readdirSync, readFileSync, symlinkSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { describe, expect, it } from "vitest";
@@ -63,6 +64,8 @@ describe.skipIf(process.platform === "win32")("under stress", () => {
       if (moment === "header") await eventually(() => expect(readFileSync(run.runFile, "utf8")).toContain("\n"));
       else await run.until(moment);
       run.runner.kill("SIGKILL");
+      // A signal takes its time on a busy machine, and a program that ends first leaves the copying to the runner.
+      await once(run.runner, "exit");
       stop(run);
       await run.closed;
       expect(run.text()).toMatch(moment === "header" ? /^$|finished\n$/ : /finished\n$/);
