@@ -1,4 +1,5 @@
 // What holds the memory, on real interpreters. LEAKLINE_MATRIX=1 runs every program on every Python and engine.
+import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import type { Report } from "../../src/core/model/report";
 import { profile, reportOf, scratch } from "../support/cli";
@@ -255,10 +256,20 @@ async def retry(attempt):
         await connect(attempt + 1)
 asyncio.run(connect(0))
 `;
-  const { report } = await profile(["link.py"], { cwd: scratch({ "link.py": source }) });
+  const { report, runFile } = await profile(["link.py"], { cwd: scratch({ "link.py": source }) });
   expect(report.findings.filter(({ trend }) => trend === "leak")).toMatchObject([
     { heldBy: expect.stringContaining("awaits connect()"), hint: expect.stringContaining("loop instead") },
   ]);
+
+  // An idle program is walked on the helper's thread, and none of that is the program's time or work.
+  const records = readFileSync(runFile, "utf8")
+    .split("\n")
+    .flatMap((line) => (line ? JSON.parse(line) : []));
+  const [walk, samples] = [records.find(({ type }) => type === "inspection"), records.filter(({ busy }) => busy)];
+  const [before, after] = [samples.findLast(({ t }) => t < walk.t - walk.seconds), samples.find(({ t }) => t > walk.t)];
+  expect(after.paused - before.paused).toBeGreaterThan(walk.seconds - 0.001);
+  const during = samples.filter(({ t }) => t > before.t && t < after.t);
+  expect(Math.max(...during.map(({ busy }) => busy))).toBeLessThan(after.busy + 0.05);
 });
 
 it.runIf(process.platform === "linux")("names the owner of an arena whose blocks double", async () => {

@@ -48,6 +48,15 @@ describe.runIf(python && process.platform === "linux")("the peak", () => {
     expect(report.notes.join()).toContain("highest snapshot");
   });
 
+  it("has the death where tracemalloc's snapshots no longer fit, and no clean verdict without one", async () => {
+    const options = { python, flags: ["--engine", "tracemalloc"] };
+    expect((await profile([ENDINGS, "crowded"], options)).report.death).toBe("memory-error");
+    const { report, status } = await profile([ENDINGS, "crowded", "--survive"], options);
+    expect([status, report.complete]).toEqual([0, false]);
+    expect(report.verdict).not.toBe("no-leak");
+    expect(report.notes.join()).toContain("some of tracemalloc's snapshots");
+  });
+
   it("explains untouched pages and fails --max-peak, where nothing that went wrong was a death", async () => {
     const flags = ["--max-peak", "100MiB"];
     const { report, status, stderr, runFile } = await profile([ENDINGS, "dismissed_worker"], { python, flags });

@@ -40,6 +40,10 @@ class Outlet:
         self.folder = folder
 
 
+class NoRoomForSnapshot(Exception):
+    """Nothing is lost by it: the next snapshot has this one's changes too."""
+
+
 class Engine:
     """Counts the program's live memory by call stack, leaving out the helper's own."""
 

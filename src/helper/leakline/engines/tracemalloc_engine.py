@@ -10,7 +10,7 @@ from ..source.source_files import SourceFiles
 from ..source.source_outline import function_around
 from ..system.c_api import ctypes
 from ..system.resident import Residue
-from .engine import NO_STACK, Changes, Engine
+from .engine import NO_STACK, Changes, Engine, NoRoomForSnapshot
 from .stack_table import StackTable
 from .tracemalloc_guard import start_guarded
 
@@ -54,8 +54,11 @@ class TracemallocEngine(Engine):
         changes = Changes()
         if not is_tracing():
             raise TracingStopped
-        with self._residue:
-            before, now = self._totals, self._count()
+        try:
+            with self._residue:
+                before, now = self._totals, self._count()
+        except MemoryError:
+            raise NoRoomForSnapshot from None
         self._totals = now
         for stack in now.keys() | before.keys() if before is not None else ():
             old, new = (before or {}).get(stack, (0, 0)), now.get(stack, (0, 0))

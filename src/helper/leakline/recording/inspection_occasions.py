@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from ..heap.subject import Subject
     from ..phases.phase import Phase
     from .records import InspectionRecord
+    from .stillness import StandingStill
     from .suspects import GrowthTracker
 
 _EVER = float("-inf")
@@ -39,13 +40,14 @@ class Inspector:
         growth: GrowthTracker,
         subject: Callable[[], Subject],
         now: Callable[[], float],
+        standing_still: Callable[[], StandingStill],
         is_worker: bool,
         record: Callable[[InspectionRecord], None],
         note: Callable[[str], None],
     ) -> None:
         """`record` writes an `inspection` record with the given fields."""
         self._growth, self._subject, self._now = growth, subject, now
-        self._record, self._note = record, note
+        self._record, self._note, self._standing_still = record, note, standing_still
         self._pacing = InspectionPacing(now(), is_worker)
         self._peaks, self._early = PeakWatch(), EarlyWalks(is_worker)
         self._clocks = monotonic(), process_time() + seconds_queued()
@@ -171,7 +173,8 @@ class Inspector:
         started, queued = thread_time(), seconds_queued()
         try:
             suspects = self._growth.suspects_to_explain(subject.is_import)
-            with self.residue:
+            # On the helper's thread too the program waits for all of it, however long that queues for a core.
+            with self.residue, self._standing_still():
                 # Only here, since most brief processes are never walked.
                 from ..heap.inspection import FELL_SHORT, inspect_heap
 

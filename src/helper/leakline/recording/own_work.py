@@ -1,6 +1,6 @@
 from __future__ import annotations
 
-from _thread import RLock
+from _thread import RLock, get_ident
 from time import monotonic
 
 from ..system.clocks import thread_time
@@ -22,8 +22,14 @@ class OwnWork:
         self._engine, self._hold = engine, hold
         self.lock = RLock()
         self._pauses = PauseClock()
-        #: Of the work that is over.
-        self.processor_seconds = 0.0
+        self._finished_seconds = 0.0
+        #: For each thread that is at our work, its processor time when that began.
+        self._began: dict[int, float] = {}
+
+    def processor_seconds(self) -> float:
+        """With the work that this thread is in the middle of, such as a walk that takes a snapshot."""
+        now = thread_time()
+        return self._finished_seconds + now - self._began.get(get_ident(), now)
 
     def paused_seconds(self) -> float:
         return self._pauses.seconds()
@@ -38,12 +44,12 @@ class OwnWork:
     def in_program(self, work: Callable[[], None]) -> None:
         """On one of the program's threads."""
         # The program's signal handlers would otherwise run, and raise, in the middle of a record.
-        mask, started = block_signals(), thread_time()
+        mask, is_outermost = block_signals(), self._begin()
         try:
             with self.standing_still(), self.lock:
                 work()
         finally:
-            self.processor_seconds += thread_time() - started
+            self._end(is_outermost)
             restore_signals(mask)
 
     def in_turn(self, work: Callable[[], None]) -> None:
@@ -55,10 +61,19 @@ class OwnWork:
         """On the helper's thread, while the program's time runs on."""
         self._hold.begin()
         self._engine.mute()
-        started = thread_time()
+        is_outermost = self._begin()
         try:
             work()
         finally:
-            self.processor_seconds += thread_time() - started
+            self._end(is_outermost)
             self._engine.unmute()
             self._hold.end()
+
+    def _begin(self) -> bool:
+        is_outermost = get_ident() not in self._began
+        self._began.setdefault(get_ident(), thread_time())
+        return is_outermost
+
+    def _end(self, is_outermost: bool) -> None:
+        if is_outermost:
+            self._finished_seconds += thread_time() - self._began.pop(get_ident())

@@ -3,6 +3,7 @@ from __future__ import annotations
 import sys
 from time import process_time
 
+from ..engines.engine import NoRoomForSnapshot
 from ..system.c_api import python_function
 from ..system.clocks import thread_time
 from ..system.process_facts import allocator_settings, package_versions
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from ..phases.phase import Moment
     from .own_work import OwnWork
     from .recorder import Recorder
-    from .records import PackagesRecord, SampleRecord
+    from .records import DevicesRecord, PackagesRecord, SampleRecord
     from .suspects import GrowthTracker
 
 _clear_type_cache = python_function("PyType_ClearCache", 0)
@@ -44,19 +45,28 @@ class Sampler:
         self._recorder, self._work, self._walks_bytes = recorder, work, walks_bytes
         self._packages: PackagesRecord | None = None
         self._module_count = 0
+        #: What the devices gave for a snapshot that could not be taken.
+        self._left_over: tuple[list[int], DevicesRecord | None] | None = None
 
     def take(self, moment: Moment, ledger: Ledger, is_closing: bool) -> float:
         """Gives its cost in processor time. `is_closing` means that what is there now may soon be gone."""
-        started, recorder = thread_time(), self._recorder
+        recorder = self._recorder
         if _clear_type_cache:
             # It keeps the last 4,096 attribute names alive where no walk finds them, which reads as a native leak.
             _clear_type_cache()
-        device_deltas, devices = self._devices.sample(is_closing)
+        device_deltas, devices = self._left_over or self._devices.sample(is_closing)
         # Counting arrays paces itself, and must not make the snapshots after it wait.
         counted_at = thread_time()
         # One right after the other, since other threads may run at any time.
         ledger.update()
-        changes = self._engine.changes()
+        try:
+            changes = self._engine.changes()
+        except NoRoomForSnapshot:
+            # The program may be about to die of it, which the recording must live to tell.
+            self._left_over = device_deltas, devices
+            recorder.note("Too little memory was left for some of tracemalloc's snapshots. The tracer needs far less.")
+            return moment.cost + thread_time() - counted_at
+        self._left_over = None
         recorder.define(changes)
         recorder.define(self._stacks.take_unreported())
         deltas = changes.deltas + device_deltas
@@ -64,7 +74,7 @@ class Sampler:
 
         sample: SampleRecord = {"iterations": [], "changes": deltas, "resident": self._resident_with_own_cost()}
         ledger.describe(moment, sample, lambda phase: recorder.queue("phase", phase))
-        sample["busy"] = round(process_time() - self._work.processor_seconds - (thread_time() - started), 5)
+        sample["busy"] = round(process_time() - self._work.processor_seconds(), 5)
         sample["paused"] = round(self._work.paused_seconds(), 5)
         self._record_packages()
         recorder.queue("sample", sample)
@@ -75,6 +85,11 @@ class Sampler:
         if caveat is not None:
             recorder.note(caveat)
         return moment.cost + thread_time() - counted_at
+
+    def require_latest(self) -> None:
+        """A run whose end is missing must not pass for a healthy one."""
+        if self._left_over is not None:
+            raise MemoryError("there was no room for the last snapshot")
 
     def _resident_with_own_cost(self) -> Any:
         resident = read_resident()

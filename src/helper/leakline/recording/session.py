@@ -78,6 +78,7 @@ class Session:
             growth=self.growth,
             subject=self.subject,
             now=self.now,
+            standing_still=self.own_work.standing_still,
             is_worker=self._is_worker,
             record=self._record_inspection,
             note=recorder.note,
@@ -242,6 +243,7 @@ class Session:
         self.recorder.write("inspection", fields)
 
     def _record_end(self) -> None:
+        self._sampler.require_latest()
         self.recorder.write("end", {})
 
     def _report_unused_step(self) -> None:
