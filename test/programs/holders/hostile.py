@@ -40,8 +40,9 @@ weakly = weakref.WeakKeyDictionary()
 service = mock.MagicMock()
 sys.modules["stranger"] = kinds[0]()
 stop = threading.Event()
-vault = [[]]
-deposit, references = vault[0].append, sys.getrefcount(vault)
+# The loop reaches its deque weakly, so nothing of the program's changes the vault's count of references.
+vault = [collections.deque()]
+shelf, references = weakref.ref(vault[0]), sys.getrefcount(vault)
 
 
 class Token:
@@ -67,7 +68,7 @@ def main():
         dict.__setitem__(by_name, number, bytes(2000 + number % 2))  # by_name*[…]
         collections.deque.append(recent, bytes(2000 + number % 2))  # recent 10000
         service.send(bytes(2000 + number % 2))  # service
-        deposit(bytes(2000 + number % 2))  # vault*[…]
+        shelf().append(bytes(2000 + number % 2))  # vault[…]*[…]
         time.sleep(0.001)
 
 
