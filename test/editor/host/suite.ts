@@ -331,7 +331,7 @@ test("reruns a configuration with `out` as launch.json and its envFile are now",
   await vscode.debug.startDebugging(folder, "The job", { noDebug: true });
   await eventually(() => {
     assert.equal(extension.exports.currentRun()?.runFile, uriOf("configured/out.leakline").fsPath);
-    assert.equal(currentHeadline().outcome, "leak");
+    assert.equal(currentHeadline().outcome, "leak", currentHeadline().summary);
     assert.equal(vscode.debug.activeDebugSession, undefined);
   });
 
