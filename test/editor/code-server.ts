@@ -178,7 +178,7 @@ export interface HostTestOptions extends ServerOptions {
 
 /** Runs a test module inside the extension host, through the hooks of VS Code's own browser tests. Gives its status. */
 export async function runInExtensionHost(options: HostTestOptions): Promise<number> {
-  const { page, origin, stop } = await startCodeServer(options);
+  const { page, origin, stateFolder, stop } = await startCodeServer(options);
   try {
     let finish: (code: number) => void = () => {};
     const finished = new Promise<number>((resolve) => {
@@ -192,7 +192,13 @@ export async function runInExtensionHost(options: HostTestOptions): Promise<numb
       ["extensionTestsPath", remote(options.testsPath)],
     ]);
     await page.goto(`${addressOf(origin, options.workspace)}&payload=${encodeURIComponent(payload)}`);
-    return await finished;
+    const status = await finished;
+    // A command shows its error and resolves, so only the log says why a case found nothing.
+    const logs = readdirSync(stateFolder, { recursive: true, encoding: "utf8" }).filter((path) =>
+      path.endsWith("Leakline.log"),
+    );
+    if (status !== 0) for (const path of logs) console.error(readFileSync(join(stateFolder, path), "utf8"));
+    return status;
   } finally {
     await stop();
   }
