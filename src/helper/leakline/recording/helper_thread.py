@@ -45,25 +45,33 @@ class HelperThread:
 
     def forget(self) -> None:
         self._wake: _thread.LockType | None = None
-        self._ended = allocate_lock()
+        self._begun, self._ended = allocate_lock(), allocate_lock()
         self._native_id = 0
         self.ident: int | None = None
 
     def start(self) -> None:
         if self._wake is not None:
             return
-        wake, ended = allocate_lock(), allocate_lock()
-        wake.acquire()
-        ended.acquire()
+        wake, begun, ended = allocate_lock(), allocate_lock(), allocate_lock()
+        for lock in (wake, begun, ended):
+            lock.acquire()
         # The thread inherits the mask. Without it, a signal that the program has blocked would land here.
         mask = block_signals()
-        self._wake, self._ended = wake, ended
+        self._wake, self._begun, self._ended = wake, begun, ended
         try:
-            start_new_thread(deque, (map(wake.acquire, repeat(True), self._rests(wake, ended)), 0))
+            start_new_thread(deque, (map(wake.acquire, repeat(True), self._rests(wake, begun, ended)), 0))
         except RuntimeError:
             self._wake = None  # Out of threads, or shutting down. Loop boundaries still take samples.
         finally:
             restore_signals(mask)
+
+    def wait_until_begun(self) -> None:
+        """A new thread frees a raw block before it has the GIL, and Python swaps that allocator as its start-up ends.
+
+        With the debug allocators of `-X dev`, the two at once abort the process.
+        """
+        if self._wake is not None:
+            self._begun.acquire(timeout=2)
 
     def stop(self) -> None:
         """Waits until the operating system no longer counts the thread, as `os.fork` would."""
@@ -78,12 +86,13 @@ class HelperThread:
         while access(f"/proc/self/task/{self._native_id}", F_OK) and monotonic() < deadline:
             sleep(0.0001)
 
-    def _rests(self, wake: _thread.LockType, ended: _thread.LockType) -> Iterator[float]:
+    def _rests(self, wake: _thread.LockType, begun: _thread.LockType, ended: _thread.LockType) -> Iterator[float]:
         """Works between the rests that it yields."""
         self.ident, self._native_id = get_ident(), _native_id()
         if _enter_tracing:
             # Tracers and profilers that the program sets on all threads then skip this one.
             _enter_tracing(_thread_state())
+        begun.release()
         try:
             while self._wake is wake:
                 yield self._rest()

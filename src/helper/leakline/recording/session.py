@@ -102,6 +102,7 @@ class Session:
             self.recorder.note("Loops and calls cannot be counted on this Python, so growth is judged by time.")
         self.counters.find_running_loops()
         self.thread.start()
+        self.thread.wait_until_begun()
 
     def restart_after_fork(self) -> None:
         self.thread.forget()
