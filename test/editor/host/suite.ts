@@ -316,6 +316,7 @@ test("runs in the conda environment that the Python extension has selected, acti
   const script = uriOf("conda/job.py");
   const { environments } = await PythonExtension.api();
   await environments.updateActiveEnvironmentPath(`${prefix}/bin/python`, script);
+  await eventually(() => assert.equal(environments.getActiveEnvironmentPath(script).path, `${prefix}/bin/python`));
   await command("leakline.profile", script);
   const { env, python } = JSON.parse(readFileSync(uriOf("conda/started.json").fsPath, "utf8"));
   assert.deepEqual([python, env.CONDA_PREFIX], [`${prefix}/bin/python`, prefix]);
