@@ -245,6 +245,20 @@ main()
   expect(report.largestHolders?.rows[1]?.bytes).toBeCloseTo(40e6, -3);
 });
 
+it.each(["list", "tuple", "set", "dict"])("takes what %s() is filling for no leak", async (collection) => {
+  const source = `def rows():
+    for number in range(20000):
+        text = "x" * 900 + str(number)
+        yield ${collection === "dict" ? "number, " : ""}text
+for row in ${collection}(rows()):
+    pass
+`;
+  const python = pythonOf("py313") ?? undefined;
+  const { report } = await profile(["fill.py"], { python, cwd: scratch({ "fill.py": source }) });
+  expect(report.findings.filter(({ trend }) => trend === "leak")).toEqual([]);
+  expect(report.findings[0].bytes).toBeGreaterThan(10e6);
+});
+
 it("names the recursion whose frames hold the memory, as one finding", async () => {
   const source = `import asyncio
 async def connect(attempt):

@@ -1,11 +1,11 @@
 // `list(rows())` fills a list that only the C call refers to until it returns. To a walk, that looks like a lost reference.
-import type { Inspection, RecordedPath, TypeRow } from "../model/inspection";
+import type { Inspection, RecordedPath } from "../model/inspection";
 import { isInPhase } from "../model/phase";
 import { type Frame, NO_STACK } from "../model/stacks";
 import type { Suspect } from "./suspect";
 
-/** The collector does not know a dict of strings and numbers, nor some others until they are whole. */
-const UNSEEN_COLLECTIONS = ["dict", "set", "frozenset", "tuple"];
+/** The collector does not know a dict of strings and numbers, nor a set until it is whole. */
+const UNSEEN_COLLECTIONS = ["dict", "set", "frozenset"];
 const POINTER = 8;
 
 /** The same path from a temporary, where it starts at such a collection, or at a library's `self` in `Counter(words())`. */
@@ -28,14 +28,21 @@ export function withValueAsRoot(path: RecordedPath, suspect: Suspect, inspection
 
 /** Whether a call that leads to the phase fills a collection through which no path can lead. */
 export function fillsUnseenValue(suspect: Suspect, inspection: Inspection): boolean {
+  const { samples, changes } = suspect.process;
   const entries = (suspect.iterationsAt(inspection.time) ?? 0) * Math.min(1, suspect.blocksPerIteration ?? 0);
-  // The arguments of a call in flight are an unseen tuple too, but one with no room for what has grown.
-  const couldHoldIt = ({ type, count, bytes }: TypeRow) =>
-    UNSEEN_COLLECTIONS.includes(type) && count === 1 && bytes >= POINTER * entries;
-  return [...callersOf(suspect)].some((stack) => {
-    const made = inspection.stacks.get(stack);
-    return made && made.unreferenced > 0 && made.types.some(couldHoldIt) && isOutsidePhase(stack, suspect);
-  });
+  // The keyword arguments of a call in flight are an unseen dict too, but one with no room for what has grown.
+  const hasRoom = (stack: number) => {
+    const walked = samples.findLastIndex(({ time }) => time <= inspection.time);
+    const unseen =
+      changes.growth(-1, walked, (each) => each === stack) * (inspection.stacks.get(stack)?.unreferenced ?? 0);
+    return unseen > POINTER * entries;
+  };
+  return [...callersOf(suspect)].some(
+    (stack) =>
+      UNSEEN_COLLECTIONS.some((type) => countOf(type, stack, inspection) === 1) &&
+      isOutsidePhase(stack, suspect) &&
+      hasRoom(stack),
+  );
 }
 
 /** With the growing stacks themselves. */

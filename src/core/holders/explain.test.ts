@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { ChangeLog } from "../model/change-log";
 import type { Inspection, Occasion, RecordedPath, RecordedStep, StackContents } from "../model/inspection";
 import type { Phase } from "../model/phase";
 import type { RecordedProcess, Run } from "../model/run";
@@ -261,8 +262,8 @@ describe("memory with no path", () => {
   });
 
   it.each([
-    ["may be in a tuple that the phase's caller is filling", 8040, { heldBy: null, use: "unclear" }],
-    ["is not in the arguments of a request in flight", 64, { heldBy: "native code", use: "unread" }],
+    ["may be in a dict that the phase's caller is filling", 36_000, { heldBy: null, use: "unclear" }],
+    ["is not in the arguments of a request in flight", 232, { heldBy: "native code", use: "unread" }],
   ])("%s", (_, bytes, expected) => {
     const phase = { kind: "calls", file: "/work/app.py", line: 6, endLine: 8, function: "f" } as Phase;
     const called = stacks.internStack(OTHER, stacks.internFrame({ ...stacks.framesOf(GROWING)[0] }));
@@ -270,11 +271,15 @@ describe("memory with no path", () => {
     const lost = walk.stacks.get(GROWING);
     walk.stacks = new Map([
       [called, lost],
-      [OTHER, { ...lost, blocks: 1, types: [{ type: "tuple", count: 1, bytes }] }],
+      [OTHER, { ...lost, blocks: 1, types: [{ type: "dict", count: 1, bytes: 64 }] }],
     ]);
-    expect(explain(walk, { phase, stacks: new Map([[called, { bytes: 80_000, blocks: 800 }]]) })).toMatchObject(
-      expected,
-    );
+    const changes = new ChangeLog();
+    changes.add(changes.newSlot(OTHER, 0), bytes, 2);
+    changes.endSample();
+    const process = { ...processWith([walk]), changes };
+    expect(
+      explain(walk, { process, phase, stacks: new Map([[called, { bytes: 80_000, blocks: 800 }]]) }),
+    ).toMatchObject(expected);
   });
 
   it("says why no holder is known", () => {
