@@ -245,7 +245,14 @@ main()
   expect(report.largestHolders?.rows[1]?.bytes).toBeCloseTo(40e6, -3);
 });
 
-it.each(["list", "tuple", "set", "dict"])("takes what %s() is filling for no leak", async (collection) => {
+it.each([
+  ["list", "py313"],
+  ["set", "py313"],
+  ["dict", "py313"],
+  ["tuple", "py38"],
+  ["tuple", "py313"],
+  ["tuple", "py314"],
+])("takes what %s() is filling on %s for no leak", async (collection, environment) => {
   const source = `def rows():
     for number in range(20000):
         text = "x" * 900 + str(number)
@@ -253,7 +260,7 @@ it.each(["list", "tuple", "set", "dict"])("takes what %s() is filling for no lea
 for row in ${collection}(rows()):
     pass
 `;
-  const python = pythonOf("py313") ?? undefined;
+  const python = pythonOf(environment) ?? undefined;
   const { report } = await profile(["fill.py"], { python, cwd: scratch({ "fill.py": source }) });
   expect(report.findings.filter(({ trend }) => trend === "leak")).toEqual([]);
   expect(report.findings[0].bytes).toBeGreaterThan(10e6);

@@ -1,5 +1,5 @@
 // `list(rows())` fills a list that only the C call refers to until it returns. To a walk, that looks like a lost reference.
-import type { Inspection, RecordedPath } from "../model/inspection";
+import type { Inspection, RecordedPath, TypeRow } from "../model/inspection";
 import { isInPhase } from "../model/phase";
 import { type Frame, NO_STACK } from "../model/stacks";
 import type { Suspect } from "./suspect";
@@ -15,8 +15,10 @@ export function withValueAsRoot(path: RecordedPath, suspect: Suspect, inspection
   if (!value || value.entries === null || value.isUsers) return path;
   // Other threads may make its entries, and then only its own growth tells.
   const isFilled = callersOf(suspect).has(value.stack) || (value.isNew && path.root === "native");
-  if (!isFilled || !isOutsidePhase(value.stack, suspect) || countOf(value.type, value.stack, inspection) > 1)
-    return path;
+  // Its line may have made others of its type, such as the call's arguments, but none that matters beside it.
+  const { count = 0, bytes = 0 } = rowOf(value.type, value.stack, inspection) ?? {};
+  const isOneOfMany = count > 1 && POINTER * value.entries < bytes / 2;
+  if (!isFilled || !isOutsidePhase(value.stack, suspect) || isOneOfMany) return path;
   const made = suspect.run.stacks.userFrame(value.stack);
   const definition = made ? { file: made.file, line: made.line } : null;
   return {
@@ -39,7 +41,7 @@ export function fillsUnseenValue(suspect: Suspect, inspection: Inspection): bool
   };
   return [...callersOf(suspect)].some(
     (stack) =>
-      UNSEEN_COLLECTIONS.some((type) => countOf(type, stack, inspection) === 1) &&
+      UNSEEN_COLLECTIONS.some((type) => rowOf(type, stack, inspection)?.count === 1) &&
       isOutsidePhase(stack, suspect) &&
       hasRoom(stack),
   );
@@ -63,6 +65,6 @@ function isOutsidePhase(stack: number, { run, phase, beside = [] }: Suspect): bo
   return !run.stacks.framesOf(stack).some(isInside);
 }
 
-function countOf(type: string, stack: number, { stacks }: Inspection): number {
-  return stacks.get(stack)?.types.find((row) => row.type === type)?.count ?? 0;
+function rowOf(type: string, stack: number, { stacks }: Inspection): TypeRow | undefined {
+  return stacks.get(stack)?.types.find((row) => row.type === type);
 }

@@ -59,8 +59,8 @@ function laterUse({ run, phase }: Suspect, holding: Holding, schedule: Schedule)
   const made = run.stacks.userFrame(containerOf(holding).stack);
   const isValue = root === "temporary" || (made !== undefined && schedule.startsPhase(made));
   if (phase?.kind === "comprehension" && isValue) return { kind: "read", by: null };
-  // A tuple keeps its entries in its own block, so a path to that ends at the tuple.
-  const isFilled = gainsEntries(holding) || (steps.length === 1 && containerOf(holding).type === "tuple");
+  // The path to a collection's own memory ends at the collection.
+  const isFilled = gainsEntries(holding) || (steps.length === 1 && (containerOf(holding).entries ?? 0) > 1);
   if (root === "temporary" && holding.grows === 0 && isFilled) return { kind: "read", by: null };
   if (!uses?.length && !steps.some(({ isUsers }) => isUsers))
     return { kind: root === "temporary" ? "unknown" : "library" };
