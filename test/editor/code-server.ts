@@ -193,14 +193,17 @@ export async function runInExtensionHost(options: HostTestOptions): Promise<numb
     ]);
     await page.goto(`${addressOf(origin, options.workspace)}&payload=${encodeURIComponent(payload)}`);
     const status = await finished;
-    // A command shows its error and resolves, so only the log says why a case found nothing.
-    const logs = readdirSync(stateFolder, { recursive: true, encoding: "utf8" }).filter((path) =>
-      path.endsWith("Leakline.log"),
-    );
-    if (status !== 0) for (const path of logs) console.error(readFileSync(join(stateFolder, path), "utf8"));
+    if (status !== 0) printExtensionLogs(stateFolder);
     return status;
   } finally {
     await stop();
+  }
+}
+
+/** A command shows its error and resolves, so only the log says why a case found nothing. */
+function printExtensionLogs(stateFolder: string): void {
+  for (const path of readdirSync(stateFolder, { recursive: true, encoding: "utf8" })) {
+    if (path.endsWith("Leakline.log")) console.error(readFileSync(join(stateFolder, path), "utf8"));
   }
 }
 

@@ -1,6 +1,6 @@
 // What became of a rise once its stretch was over.
 import type { Phase } from "../model/phase";
-import type { RecordedProcess, Run, Sample } from "../model/run";
+import { type RecordedProcess, type Run, type Sample, sampleAt } from "../model/run";
 import { sum } from "../statistics";
 import { type Rise, recentStart } from "./rises";
 import { MINOR } from "./sizes";
@@ -98,5 +98,5 @@ function isTakenIn(sample: Sample | undefined, { id }: Phase): boolean {
 const isSuite = ({ phase, isLongEnough }: Stretch) => phase?.kind === "tests" && isLongEnough;
 
 function busyAt({ samples }: RecordedProcess, time: number): number {
-  return samples.findLast((sample) => sample.time <= time)?.busy ?? 0;
+  return samples[sampleAt(samples, time)]?.busy ?? 0;
 }

@@ -5,7 +5,7 @@ import type { Compilations } from "../model/device-sample";
 import { isInPhase, type Phase } from "../model/phase";
 import { TREND_OF_REASON, type Trend } from "../model/reason";
 import type { Finding } from "../model/report";
-import type { RecordedProcess, Run } from "../model/run";
+import { type RecordedProcess, type Run, sampleAt } from "../model/run";
 import { type Frame, type Site, siteKey } from "../model/stacks";
 import { sum } from "../statistics";
 import { describeGrowth } from "../wording/growth";
@@ -133,7 +133,7 @@ function evidenceFor(run: Run, rise: Rise, stretches: Stretches): HolderEvidence
     until: timeOf(stretch.process, lastBoundary ?? last),
     beside: beside.flatMap(({ phase }) => phase ?? []),
     isGoneAt(time) {
-      const sample = stretch.process.samples.findLastIndex((each) => each.time <= time);
+      const sample = sampleAt(stretch.process.samples, time);
       const isAfter = stretch.isShared ? sample > stretch.last : sample >= stretch.last;
       return fit.shape === "steady" && isAfter && ledger.gain(rise.baseline, sample) < rise.bytes / 2;
     },

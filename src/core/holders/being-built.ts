@@ -1,6 +1,7 @@
 // `list(rows())` fills a list that only the C call refers to until it returns. To a walk, that looks like a lost reference.
 import type { Inspection, RecordedPath, TypeRow } from "../model/inspection";
 import { isInPhase } from "../model/phase";
+import { sampleAt } from "../model/run";
 import { type Frame, NO_STACK } from "../model/stacks";
 import type { Suspect } from "./suspect";
 
@@ -34,7 +35,7 @@ export function fillsUnseenValue(suspect: Suspect, inspection: Inspection): bool
   const entries = (suspect.iterationsAt(inspection.time) ?? 0) * Math.min(1, suspect.blocksPerIteration ?? 0);
   // The keyword arguments of a call in flight are an unseen dict too, but one with no room for what has grown.
   const hasRoom = (stack: number) => {
-    const walked = samples.findLastIndex(({ time }) => time <= inspection.time);
+    const walked = sampleAt(samples, inspection.time);
     const unseen =
       changes.growth(-1, walked, (each) => each === stack) * (inspection.stacks.get(stack)?.unreferenced ?? 0);
     return unseen > POINTER * entries;

@@ -148,3 +148,8 @@ export interface Resident {
   /** Freed, but not returned to the operating system. */
   allocatorKept: number | null;
 }
+
+/** The index of the last sample taken by then, or -1. */
+export function sampleAt(samples: readonly Pick<Sample, "time">[], time: number): number {
+  return samples.findLastIndex((sample) => sample.time <= time);
+}

@@ -1,5 +1,5 @@
 // Whether a running program is doing nothing, as when it waits for input.
-import type { RecordedProcess, Run } from "../../core/model/run";
+import { type RecordedProcess, type Run, sampleAt } from "../../core/model/run";
 
 const IDLE_SECONDS = 2;
 /** Of one core. Waking for a snapshot is not quite free. */
@@ -12,7 +12,7 @@ export function isIdle({ processes }: Run): boolean {
 
 function hasRested({ samples }: RecordedProcess): boolean {
   const last = samples.at(-1);
-  const start = last ? samples.findLastIndex(({ time }) => time <= last.time - IDLE_SECONDS) : -1;
+  const start = last ? sampleAt(samples, last.time - IDLE_SECONDS) : -1;
   const first = samples[start];
   if (!last || !first || last.busy === null || first.busy === null) return false;
   const hasCounted = samples.slice(start + 1).some(({ iterations }) => iterations.length > 0);
