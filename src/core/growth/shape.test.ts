@@ -17,6 +17,14 @@ const snapshots = (fewest = 30, most = 160) =>
       return Array.from({ length: count }, (_, at) => ({ x: ((at + 0.6 * random()) * 1000) / count, noise: random() }));
     });
 
+/** Where snapshots are costly, a quick loop has some of its first iterations sampled, and then only its end. */
+const firstAndLast = fc
+  .tuple(fc.integer({ min: 5, max: 14 }), fc.integer({ min: 300, max: 1e7 }))
+  .map(([count, end]) => {
+    const first = [1, 2, 3, 4, 6, 9, 13, 19, 28, 42, 63, 94, 141, 211].slice(0, count);
+    return [...first, end].map((x) => ({ x, noise: 0 }));
+  });
+
 function seriesOf(points: { x: number; noise: number }[], bytesAt: (x: number, noise: number) => number): Series {
   const bytes = points.map(({ x, noise }) => Math.round(bytesAt(x, noise)));
   return { xs: points.map(({ x }) => x), bytes, blocks: bytes.map((size) => Math.round(size / 56)) };
@@ -115,6 +123,15 @@ describe("a leak is found", () => {
     );
   });
 
+  it("when nearly all of it lies between the last two snapshots, at the pace of the others", () => {
+    check(
+      fc.property(firstAndLast, between(8, 1e6), (points, rate) => {
+        const fit = fitSeries(seriesOf(points, (x) => rate * x));
+        return fit.shape === "steady" && isNear(fit.byteSlope, rate, 0.01);
+      }),
+    );
+  });
+
   it("from as few as three exact snapshots", () => {
     const fit = fitSeries({ xs: [1e4, 2e4, 3e4], bytes: [28e4, 56e4, 84e4], blocks: [1e4, 2e4, 3e4] });
     expect(fit).toMatchObject({ shape: "steady", byteSlope: 28, blockSlope: 1 });
@@ -148,6 +165,17 @@ describe("no alarm is raised by", () => {
       fc.property(snapshots(), between(1e3, 1e9), between(40, 950), between(40, 950), (points, size, first, second) => {
         const two = shapeOf(points, (x) => (x > first ? size : 0) + (x > second ? size : 0));
         return shapeOf(points, (x) => (x > first ? size : 0)) === "level" && two !== "steady";
+      }),
+    );
+  });
+
+  it("a step, or a cache that fills, between the last two snapshots", () => {
+    check(
+      fc.property(firstAndLast, between(1e4, 1e9), between(100, 1e5), (points, size, rate) => {
+        const end = points.at(-1)?.x ?? 0;
+        const step = shapeOf(points, (x) => (x < end ? 0 : size));
+        fc.pre(10 * (points.at(-2)?.x ?? 0) < end);
+        return step === "level" && shapeOf(points, (x) => rate * Math.min(x, end / 3)) !== "steady";
       }),
     );
   });

@@ -163,8 +163,8 @@ function jitterOf({ xs, bytes }: Series): number {
 function keepsPace(series: Series, test: (slopes: number[], error: number) => boolean): boolean {
   const { xs, bytes, blocks } = envelopeOf(series);
   const [steps, jitter] = [stepsOf(bytes), jitterOf(series)];
-  // The middle step speaks for all, so that one leap cannot make a leak of a creep.
-  const rise = median(steps) * steps.length;
+  // The middle slope speaks for all, so that one leap cannot make a leak of a creep.
+  const rise = median(slopesBetween(xs, bytes)) * riseOf(xs);
   // What wanders gets about as far as its step times the root of their number, and falls back far on the way.
   const chance = swingsBack(series)
     ? CHANCE * jitter
@@ -189,11 +189,12 @@ function keepsSlowing(series: Series): boolean {
   return slopes.slice(1).every((earlier, at) => (slopes[at] as number) < ALIKE * earlier);
 }
 
-/** The steps of the floor that count, each with the position at which it was seen. */
+/** The steps of the floor that count, each with the position at which it was seen. A narrow one needs only its share. */
 function jumpsOf({ xs, bytes }: Series): { x: number; size: number }[] {
-  const steps = stepsOf(floorOf(bytes));
-  const least = (TRIFLE * sum(steps)) / Math.max(1, TRIFLE * steps.length) / 2;
-  return steps.flatMap((size, at) => (size > least ? [{ x: xs[at + 1] as number, size }] : []));
+  const [steps, widths] = [stepsOf(floorOf(bytes)), stepsOf(xs)];
+  const whole = sum(steps);
+  const least = (at: number) => (whole * Math.min(TRIFLE, (widths[at] as number) / riseOf(xs))) / 2;
+  return steps.flatMap((size, at) => (size > least(at) ? [{ x: xs[at + 1] as number, size }] : []));
 }
 
 /** A few jumps between long pauses may be unrelated events, unless they are alike. */
