@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 #: Once a phase has gone round this often it shows any trend itself, and those inside it need few snapshots.
 _ESTABLISHED = 8
 #: From one snapshot's count to the next one's: every boundary of the first dozen, then sixteen for each tenfold.
-_STEP, _INNER_STEP = 1.15, 2.0
+_STEP, _WIDEST_STEP = 1.15, 2.0
 #: Snapshots that cost more than this, as tracemalloc's do, are spread wider.
 _CHEAP, _COSTLY_STEP = 0.004, 1.5
 _INNER_SLOWNESS = 4
@@ -31,7 +31,7 @@ _CREDIT_PER_SECOND = 0.01
 _LEAST_FOR_NESTED = 0.001
 #: This many snapshots of a phase come at any price. Then their share of the time falls with the square of their number.
 _AT_ANY_PRICE = 6
-#: A phase that has begun on credit gets this many, if each takes less than this.
+#: Others' spending takes none of a phase's first so many, if each takes less than this.
 _FOR_A_VERDICT, _BEARABLE = 16, 0.1
 
 
@@ -83,12 +83,15 @@ class Schedule:
         pace.samples += 1
         self._samples += 1
         is_inner, rank = self.is_inner(phase), self._rank_of(phase)
-        step = _INNER_STEP if is_inner else _STEP if cost < _CHEAP else _COSTLY_STEP
+        is_refused = rank < self._counters.settings.lowest_rank
+        # A loop that began on credit may be over before time pays for another, and one long gap would hide its shape.
+        overdraws = is_refused and rank == RANK_WANTED and not pace.is_by_time and cost < _BEARABLE
+        step = _WIDEST_STEP if is_inner or overdraws else _STEP if cost < _CHEAP else _COSTLY_STEP
         by_count = max(1, int((phase.count - pace.base) * (step - 1)))
         by_time = None if rate is None else max(1, round(rate * self._wait(phase, pace, now)))
-        if by_time is not None and (by_time <= by_count or rank < self._counters.settings.lowest_rank):
+        if by_time is not None and (by_time <= by_count or (is_refused and not overdraws)):
             self._set_alarm(phase, pace, by_time, RANK_DUE)
-        elif not is_inner and pace.samples < _FOR_A_VERDICT and (cost < _BEARABLE or pace.samples == 1):
+        elif overdraws or (not is_inner and pace.samples < _FOR_A_VERDICT and (cost < _BEARABLE or pace.samples == 1)):
             # The first snapshot after an import is costly, which says nothing about the next one.
             self._set_alarm(phase, pace, by_count, RANK_DUE)
             pace.is_by_time = False
