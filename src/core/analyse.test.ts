@@ -219,6 +219,22 @@ it("takes what a comprehension made for its value, though the program died befor
   expect(reportOn(run).findings).toMatchObject([{ trend: "kept" }]);
 });
 
+describe("a loop with few snapshots", () => {
+  it("leaks if its first iterations keep the pace of all the rest", () => {
+    const report = reportOn(runOf({ "app.py:5": steady(100) }, { sampledAt: [1, 2, 3, 4, 6, 1000] }));
+    expect([report.verdict, report.findings[0].bytesPerIteration]).toEqual(["leak", 100]);
+  });
+
+  it.each([
+    ["tracer", "name it with --step"],
+    ["tracemalloc", "use the tracer engine"],
+  ])("is said to lack snapshots, not iterations, under %s", (engine, cure) => {
+    const run = runOf({ "app.py:5": steady(20_000) }, { sampledAt: [1000] });
+    Object.assign(run.processes[0], { engine });
+    expect(reportOn(run).summary).toContain(`had only 1 snapshot, too few to tell; let it run longer, or ${cure}`);
+  });
+});
+
 describe("each long entry to a loop is judged apart", () => {
   const firstOnly = (bytes: number) => (at: number) => steady(bytes)(Math.min(at, 300));
   function twoEntries(bytes: number) {

@@ -24,11 +24,7 @@ export function judge(run: Run, conclusions: Conclusion[], phases: PhaseSummary[
   const [leak, doubt] = ["leak", "undecided"].map((trend) =>
     conclusions.find(({ finding }) => finding.trend === trend),
   );
-  const spanOf = ({ id, process, phase, entry, points }: Stretch, seconds: number): Span => ({
-    ...{ phase, entry, seconds, snapshots: points.length, isImport: isImported(process) },
-    iterations: phases.find((each) => each.id === id)?.iterations ?? 0,
-  });
-  const spanOfFirst = ({ rises: [{ stretch }] }: Conclusion) => spanOf(stretch, lengthOf(stretch));
+  const spanOfFirst = ({ rises: [{ stretch }] }: Conclusion) => spanOf(stretch, phases);
   const headline = (verdict: Verdict, sentence: string, told?: Conclusion) => {
     // A large share that may be meant is named whatever the verdict, since only the user knows.
     const meant = conclusions.filter((each) => each !== told && ["kept", "undecided"].includes(each.finding.trend));
@@ -58,10 +54,20 @@ export function judge(run: Run, conclusions: Conclusion[], phases: PhaseSummary[
     const runs = run.notebook.runs.filter(({ end }) => end !== null).length;
     return runs > 0 ? headline("no-leak", describeCellsHealth(runs)) : headline("inconclusive", NO_CELL_YET);
   }
-  const span = main && spanOf(main, lengthOf(main));
+  const span = main && spanOf(main, phases);
   if (!span || !(main.isLongEnough || enclosesManyIterations(main)))
     return headline("inconclusive", describeShortRun(span, { iterations: FEWEST_ITERATIONS, seconds: FEWEST_SECONDS }));
   return headline("no-leak", describeHealth(findings, span));
+}
+
+function spanOf(stretch: Stretch, phases: PhaseSummary[]): Span {
+  const { id, process, phase, entry, points, isLongEnough } = stretch;
+  const [length, isImport] = [lengthOf(stretch), isImported(process)];
+  return {
+    ...{ phase, entry, seconds: length, snapshots: points.length, isImport, engine: process.engine },
+    iterations: phases.find((each) => each.id === id)?.iterations ?? 0,
+    isSparse: phase !== null && !isImport && !isLongEnough && length >= 2 * FEWEST_ITERATIONS,
+  };
 }
 
 /** An inner loop tells as much when it is too quick to be sampled: what it kept would show at the outer one's steps. */

@@ -15,6 +15,9 @@ export interface Span {
   seconds: number;
   snapshots: number;
   isImport: boolean;
+  engine: string;
+  /** It went round often enough, and was sampled too seldom. */
+  isSparse: boolean;
 }
 
 export function describeLeaks(leaks: Finding[], total: PhaseGrowth, { phase, entry }: Span): string {
@@ -35,6 +38,7 @@ export function describeDoubt(finding: Finding, span: Span): string {
     return `${growth}, and later code would read it; let the loop end to settle whether it is a leak.`;
   if (finding.reason === "unexplained")
     return `${growth}, and nothing shows whether the program needs it; if it does, mark the line with "# leakline: expected".`;
+  if (finding.reason === "too-few" && span.isSparse) return `${growth}, but ${describeSparse(span)}`;
   if (finding.reason === "too-few")
     return `${growth} in ${lengthOf(span)}; a few more should settle whether it is a leak.`;
   const how = finding.reason === "slowing" ? "ever more slowly" : "unevenly";
@@ -65,12 +69,17 @@ export function describeShortRun(span: Span | undefined, fewest: { iterations: n
     return `${formatQuantity(span.snapshots, "snapshot")} cannot show a trend; three or more would settle it.`;
   if (!span?.snapshots)
     return "Nothing has been recorded, so there is no verdict; let the program run for a few seconds.";
-  const { phase, iterations, snapshots } = span;
+  const { phase, iterations } = span;
   if (!phase)
     return `The run is too short to tell; let it work for at least ${formatCount(3 * fewest.seconds)} seconds after its start-up, or repeat the suspect code in a loop.`;
-  if (iterations >= 2 * fewest.iterations)
-    return `${lengthOf(span)} had only ${formatQuantity(snapshots, "snapshot")}, too few to tell; let it run longer, or use the tracer engine, whose snapshots are quick.`;
+  if (span.isSparse) return describeSparse(span);
   return `${lengthOf(span)} are too few to tell; run at least ${formatCount(Math.max(2 * fewest.iterations, 3 * iterations))}.`;
+}
+
+function describeSparse(span: Span): string {
+  const cure =
+    span.engine === "tracemalloc" ? "use the tracer engine, whose snapshots are quick" : "name it with --step";
+  return `${lengthOf(span)} had only ${formatQuantity(span.snapshots, "snapshot")}, too few to tell; let it run longer, or ${cure}.`;
 }
 
 function lengthOf({ phase, iterations, seconds, snapshots, isImport }: Span): string {
