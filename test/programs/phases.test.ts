@@ -125,6 +125,15 @@ for n in range(100):
     expect(await counted("--own-package", "lib")).toEqual([[2, 70], main]);
   });
 
+  it.skipIf(!python)("samples the loop named with --step, though hundreds have come before it", async () => {
+    const stages = "for n in range(500): pass\n".repeat(300);
+    const cwd = scratch({
+      "main.py": `kept = []\ndef grow():\n    for n in range(500): kept.append(bytes(20000))\n${stages}grow()\n`,
+    });
+    const { report } = await profile(["main.py"], { python, cwd, flags: ["--step", "main.py:3"] });
+    expect(report.findings[0]).toMatchObject({ trend: "leak", userSite: { line: 3 } });
+  });
+
   it.skipIf(!python)("names what a loop's frame holds when the loop breaks off", async () => {
     const cwd = scratch({
       "main.py": `import time

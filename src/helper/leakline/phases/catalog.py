@@ -4,7 +4,7 @@ from os.path import basename, join, normcase, realpath
 
 from ..source.source_outline import end_of_block, text_at
 from .bytecode import Bytecode
-from .interface import CALLS
+from .interface import CALLS, RANK_DUE
 from .phase import Phase
 
 TYPE_CHECKING = False
@@ -103,6 +103,9 @@ class Catalog:
         if index:
             phase.counters.append(index)
             self.by_counter[index] = phase
+            if phase.is_chosen:
+                # The phases before it may have spent the credit for snapshots.
+                self._counters.table[index].rank = RANK_DUE
 
     def _starts_loop(self, file: str, line: int) -> bool:
         return text_at(self._lines(file), line).startswith((b"for ", b"async for ", b"while "))
