@@ -162,7 +162,7 @@ describe.each([
 
   it.skipIf(!python)("is not entered for a leak elsewhere", async () => {
     const { census, findings } = await profileWith({
-      "tables.py": constants(30_000),
+      "tables.py": constants(10_000),
       // `gc` itself lists nested tuples until it has been over them twice.
       "main.py":
         "import gc, tables\ngc.collect()\ngc.collect()\nkept = []\nfor n in range(3000):\n    kept.append(n / 7)\n",

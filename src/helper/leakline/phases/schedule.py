@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 _ESTABLISHED = 8
 #: From one snapshot's count to the next one's: every boundary of the first dozen, then sixteen for each tenfold.
 _STEP, _WIDEST_STEP = 1.15, 2.0
-#: Snapshots that cost more than this, as tracemalloc's do, are spread wider.
+#: Snapshots that cost more than this, as tracemalloc's do, are spread wider. So are all once half the credit is gone.
 _CHEAP, _COSTLY_STEP = 0.004, 1.5
 _INNER_SLOWNESS = 4
 #: Seconds. Nested phases leave most of it to the others.
@@ -86,7 +86,8 @@ class Schedule:
         is_refused = rank < self._counters.settings.lowest_rank
         # A loop that began on credit may be over before time pays for another, and one long gap would hide its shape.
         overdraws = is_refused and rank == RANK_WANTED and not pace.is_by_time and cost < _BEARABLE
-        step = _WIDEST_STEP if is_inner or overdraws else _STEP if cost < _CHEAP else _COSTLY_STEP
+        is_cheap = cost < _CHEAP and self._credit > _FULL_CREDIT / 2
+        step = _WIDEST_STEP if is_inner or overdraws else _STEP if is_cheap else _COSTLY_STEP
         by_count = max(1, int((phase.count - pace.base) * (step - 1)))
         by_time = None if rate is None else max(1, round(rate * self._wait(phase, pace, now)))
         if by_time is not None and (by_time <= by_count or (is_refused and not overdraws)):

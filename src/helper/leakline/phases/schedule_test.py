@@ -36,5 +36,11 @@ def test_a_thousand_quick_loops_share_one_credit(cost):
     assert cost * sum(map(len, sampled_counts(1000, 3000, cost))) < 0.6
 
 
+def test_early_stages_leave_credit_for_later_ones():
+    stages = sampled_counts(10, 500, cost=0.001)
+    assert len(stages[0]) > 40
+    assert min(map(len, stages)) >= 10
+
+
 def test_snapshots_that_take_seconds_are_few():
     assert len(sampled_counts(1, 1_000_000, cost=2)[0]) <= 5
