@@ -125,6 +125,23 @@ for n in range(100):
     expect(await counted("--own-package", "lib")).toEqual([[2, 70], main]);
   });
 
+  it.skipIf(!python)("counts each turn of hundreds of threads that wait in the middle of theirs", async () => {
+    const cwd = scratch({
+      "main.py": `import threading, time
+together = threading.Barrier(300)
+def work():
+    together.wait()
+    for _ in range(20):
+        time.sleep(0.001)
+threads = [threading.Thread(target=work) for _ in range(300)]
+for thread in threads: thread.start()
+for thread in threads: thread.join()
+`,
+    });
+    const { phases } = await record(python as string, ["main.py"], { cwd });
+    expect(phases.find(({ line }) => line === 5)?.count).toBe(6000);
+  });
+
   it.skipIf(!python)("samples the loop named with --step, though hundreds have come before it", async () => {
     const stages = "for n in range(500): pass\n".repeat(300);
     const cwd = scratch({

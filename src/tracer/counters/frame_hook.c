@@ -15,13 +15,28 @@ static void *own_evaluator;
 /// Whether frames were running before the hook was installed.
 static bool has_unseen_frames;
 
-/// Each traced frame's last line event, which tells a backward jump from the next line.
+/// Each traced frame's last line event, which tells a backward jump from the next line. A set has room for several, the
+/// latest first: a frame that lost its place to another thread's while it waited would miss a jump.
+enum { SET_BITS = 10, FRAMES_IN_SET = 8 };
 static struct LastLine {
   PyFrame *frame;
   int offset, line;
-} last_lines[1 << 12];
+} last_lines[1 << SET_BITS][FRAMES_IN_SET];
 
-INLINE struct LastLine *last_line_of(PyFrame *frame) { return &last_lines[scramble((uintptr_t)frame) >> 52]; }
+COLD static void bring_to_front(struct LastLine *set, PyFrame *frame) {
+  for (int at = 1; at < FRAMES_IN_SET && set->frame != frame; at++) {
+    struct LastLine older = set[at];
+    set[at] = *set;
+    *set = older;
+  }
+}
+
+/// For a frame that has none, the oldest of its set, to be overwritten.
+INLINE struct LastLine *last_line_of(PyFrame *frame) {
+  struct LastLine *set = last_lines[scramble((uintptr_t)frame) >> (64 - SET_BITS)];
+  if (UNLIKELY(set->frame != frame)) bring_to_front(set, frame);
+  return set;
+}
 
 static void *current_evaluator(void) { return evaluator_field ? *evaluator_field : get_evaluator(python.interpreter); }
 
