@@ -69,8 +69,13 @@ describe.each([
   ...["py38", "torch19", "py310", "py311", "py312", "py313", "py314", "py315"].map((name) => [name, pythonOf(name)]),
 ])("on %s", (_, python) => {
   it.skipIf(!python)("counts every loop and every call from a library, on threads, tasks and workers", async () => {
-    const { outcome, phases } = await record(python as string, [SHAPES]);
-    expect(outcome).toEqual({ status: 0, stdout: "", stderr: "" });
+    // In two runs, since so many brief phases would use up one run's snapshots on a slow machine.
+    const phases: Counted[] = [];
+    for (const half of ["loops", "calls"]) {
+      const run = await record(python as string, [SHAPES, half]);
+      expect(run.outcome).toEqual({ status: 0, stdout: "", stderr: "" });
+      phases.push(...run.phases);
+    }
     expect(totalsOf(phases)).toMatchObject(MARKED);
 
     const at = (text: string) => phases.find(({ line }) => line === lineOf(text));

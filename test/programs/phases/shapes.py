@@ -3,6 +3,7 @@
 import asyncio
 import multiprocessing
 import sched
+import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -87,7 +88,7 @@ def in_worker(_number):  # calls 60
     time.sleep(0.003)
 
 
-if __name__ == "__main__":
+if sys.argv[1] == "loops":
     for _ in range(100):  # loop 100 ends
         work()
     around_hot_loops()
@@ -99,6 +100,7 @@ if __name__ == "__main__":
         raises()
     except ZeroDivisionError:
         pass
+else:
     asyncio.run(gather())
     threads = [threading.Thread(target=on_thread) for _ in range(20)]
     [thread.start() for thread in threads]
