@@ -130,6 +130,9 @@ class Walk:
             if reason is None:
                 return
             positions, self.postponed[reason] = self.postponed[reason], []
+            if reason == LIMITED:
+                # What two of them share stays for as long as the larger one keeps it.
+                positions.sort(key=lambda position: -self.limits[id(self.objects[position])])
             self.resume(positions)
 
     def resume_after_cut(self, seconds: float, objects: int, *reasons: int) -> None:

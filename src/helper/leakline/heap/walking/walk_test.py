@@ -75,6 +75,14 @@ def test_prefers_any_holder_to_one_with_a_limit():
     assert list(walk.limits.values()) == [9]
 
 
+@pytest.mark.parametrize("limits", [(9, 500), (500, 9)])
+def test_prefers_the_larger_of_two_limits(limits):
+    shared = Plain()
+    walk = walk_from(tuple(collections.deque([shared], limit) for limit in limits))
+    walk.resume_postponed(LIMITED)
+    assert text_of(walk, shared) == f"[{limits.index(500)}][…]"
+
+
 def test_leaves_the_values_of_weak_keys_for_later():
     key, value = Plain(), Plain()
     walk = walk_from(weakref.WeakKeyDictionary({key: value}))
