@@ -175,7 +175,7 @@ describe("no alarm is raised by", () => {
         const end = points.at(-1)?.x ?? 0;
         const step = shapeOf(points, (x) => (x < end ? 0 : size));
         fc.pre(10 * (points.at(-2)?.x ?? 0) < end);
-        return step === "level" && shapeOf(points, (x) => rate * Math.min(x, end / 3)) !== "steady";
+        return step !== "steady" && shapeOf(points, (x) => rate * Math.min(x, end / 3)) !== "steady";
       }),
     );
   });
@@ -245,4 +245,11 @@ it("calls growth that is still slowing, or that began late, by those names", () 
   expect(fitSeries(seriesOf(points, (x) => 1e7 * (1 - Math.exp(-x / 500)))).shape).toBe("slowing");
   expect(fitSeries(seriesOf(points, (x) => 1e4 * Math.max(0, x - 850))).shape).toBe("uneven");
   expect(fitSeries(seriesOf(points, (x) => 64 * 2 ** Math.ceil(Math.log2(x + 300)))).shape).not.toBe("steady");
+});
+
+it("does not call growth a single step when no snapshot lies between the warm-up and the end", () => {
+  const seenAt = (...xs: number[]) => xs.map((x) => ({ x, noise: 0 }));
+  const inBatches = (x: number) => 50_000 * Math.floor(x / 50);
+  expect(fitSeries(seriesOf(seenAt(1, 2, 3, 82, 3000), inBatches)).shape).toMatch(/uneven|slowing/);
+  expect(fitSeries(seriesOf(seenAt(1, 2, 3, 82, 1500, 3000), (x) => (x > 2000 ? 3e6 : 0))).shape).toBe("level");
 });

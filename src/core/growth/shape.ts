@@ -53,7 +53,9 @@ export function fitSeries(series: Series): Fit {
     if (doublesAndKeeps(series)) return { shape: "steady", ...meanSlopes(series), from: 0 };
   }
   const newGround = (series.bytes.at(-1) ?? 0) - Math.max(...series.bytes.slice(0, late + 1));
-  const isRising = newGround > Math.max(SMALLEST, fall / 2) && jumpsOf(settled).length >= FEWEST_STEPS;
+  // With no snapshot between the warm-up and the end, one jump may stand for any number.
+  const mayBeManyJumps = jumpsOf(settled).length >= FEWEST_STEPS || !isSeenAfterWarmUp(series.xs);
+  const isRising = newGround > Math.max(SMALLEST, fall / 2) && mayBeManyJumps;
   if (isRising && !hasStopped)
     return fit(slopeOver(series, 0.75, 1) < slopeOver(series, 0, 0.5) ? "slowing" : "uneven", late);
   const cycles = fall >= SMALLEST && fall > Math.max(...series.bytes) / 2;
@@ -103,6 +105,10 @@ function meanSlopes({ xs, bytes, blocks }: Series): Pick<Fit, "byteSlope" | "blo
 /** However sparse the points, it leaves enough after it for a pattern. */
 function indexAt(xs: readonly number[], share: number): number {
   return Math.max(0, Math.min(lowerBound(xs, (xs[0] ?? 0) + share * riseOf(xs)), xs.length - 1 - FEWEST_STEPS));
+}
+
+function isSeenAfterWarmUp(xs: readonly number[]): boolean {
+  return riseOf(xs.slice(0, -1)) >= WARM_UP * riseOf(xs);
 }
 
 function slice({ xs, bytes, blocks }: Series, from: number, to?: number): Series {
