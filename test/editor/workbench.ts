@@ -117,7 +117,8 @@ export class Workbench {
 
   /** The terminal looks for links in a line only when the mouse comes to it. */
   async followTerminalLink(text: string): Promise<void> {
-    const box = await this.terminal().getByText(text).boundingBox();
+    // The row stays, while its text is replaced at each redraw.
+    const box = await this.terminal().locator("> div", { hasText: text }).boundingBox();
     if (!box) throw new Error(`The terminal does not show ${text}`);
     await this.page.mouse.move(box.x + 40, box.y + box.height / 2, { steps: 2 });
     await this.page.locator(".monaco-hover").getByText("Open the source").waitFor();
