@@ -168,9 +168,9 @@ function jitterOf({ xs, bytes }: Series): number {
 /** The envelope climbs in each of its parts, by more than chance would, at slopes that pass the test. */
 function keepsPace(series: Series, test: (slopes: number[], error: number) => boolean): boolean {
   const { xs, bytes, blocks } = envelopeOf(series);
-  const [steps, jitter] = [stepsOf(bytes), jitterOf(series)];
+  const [steps, slopes, jitter] = [stepsOf(bytes), slopesBetween(xs, bytes), jitterOf(series)];
   // The middle slope speaks for all, so that one leap cannot make a leak of a creep.
-  const rise = median(slopesBetween(xs, bytes)) * riseOf(xs);
+  const rise = median(slopes) * riseOf(xs);
   // What wanders gets about as far as its step times the root of their number, and falls back far on the way.
   const chance = swingsBack(series)
     ? CHANCE * jitter
@@ -179,7 +179,7 @@ function keepsPace(series: Series, test: (slopes: number[], error: number) => bo
   const error = swingsBack(series) ? (2 * jitter) / (stepsOf(xs).at(-1) as number) : 0;
   // A table's resizing hides the pace in the bytes, and not in the blocks.
   const hasNewBlocks = stepsOf(blocks).every((step) => step >= FEWEST_STEPS);
-  return test(slopesBetween(xs, bytes), error) || (hasNewBlocks && test(slopesBetween(xs, blocks), 0));
+  return test(slopes, error) || (hasNewBlocks && test(slopesBetween(xs, blocks), 0));
 }
 
 /** Of the floor, between two shares of the way. */
